@@ -1,0 +1,1 @@
+"""Wiring and the outside world: settings, the store, indexes, sources and runners."""

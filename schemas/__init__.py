@@ -1,0 +1,1 @@
+"""The models of every message and record. Nothing here does I/O."""

@@ -1,0 +1,11 @@
+"""Stated limits. Each lies above what real sources bring; past one, input is refused."""
+
+MAX_EVENT_CHARACTERS = 4_000_000
+MAX_NESTING = 32
+MAX_LINE_BYTES = 16 * 2**20
+MAX_DECOMPRESSED_BYTES = 8 * 2**30
+MAX_BATCH_EVENTS = 10_000
+MAX_ID_CHARACTERS = 1_000
+MAX_CUE_CHARACTERS = 10_000
+MAX_SEATS = 200
+MAX_DURATION_SECONDS = 366 * 86_400

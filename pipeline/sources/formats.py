@@ -1,0 +1,66 @@
+"""The known formats, and which of them an input is."""
+
+import logging
+from functools import cache
+from importlib.metadata import entry_points
+
+from pipeline.sources import cloudevents, events, table
+from pipeline.sources.base import Format
+from pipeline.sources.inputs import Input
+from schemas.errors import InputError, UsageError
+
+ENTRY_POINT_GROUP = "salience.sources"
+
+_SPECIFIC = (cloudevents.FORMAT,)
+_GENERAL = (events.FORMAT, table.FORMAT)
+_ALIASES = {"jsonl": "json", "ndjson": "json", "tsv": "csv", "chrome": "chromium"}
+_UNREADABLE = {
+    b"PK\x03\x04": "is a zip archive or a spreadsheet; unpack it, or save the sheet as CSV",
+    b"\xd0\xcf\x11\xe0": "is an Office document; save the sheet as CSV",
+    b"BZh9": "is packed with bzip2; unpack it first",
+    b"\xfd7zXZ": "is packed with xz; unpack it first",
+    b"\x28\xb5\x2f\xfd": "is packed with zstd; unpack it first",
+    b"%PDF": "is a PDF, not a record of events",
+    b"PAR1": "is Parquet; export it as JSON Lines or CSV",
+    b"SQLite format 3\0": "is a SQLite database, but not a browser's, atuin's or screenpipe's",
+}
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def _formats() -> dict[str, Format]:
+    """In the order they are tried: a plug-in comes before plain JSON and CSV."""
+    plugged = []
+    for point in entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            loaded = point.load()
+            plugged.append(Format(point.name, loaded.recognises, loaded.read))
+        except Exception as error:  # Another package's fault must not stop the other formats.
+            log.warning("The source plug-in %s failed to load: %s", point.name, error)
+    return {known.name: known for known in (*_SPECIFIC, *plugged, *_GENERAL)}
+
+
+def format_names() -> list[str]:
+    return sorted(_formats())
+
+
+def named(name: str) -> Format:
+    name = _ALIASES.get(name.lower(), name.lower())
+    if name not in _formats():
+        raise UsageError(f"unknown format {name!r}; choose from {', '.join(format_names())}")
+    return _formats()[name]
+
+
+def recognise(source: Input) -> Format | None:
+    return next((known for known in _formats().values() if known.recognises(source)), None)
+
+
+def unrecognised(source: Input) -> InputError:
+    for mark, cause in _UNREADABLE.items():
+        if source.head.startswith(mark):
+            return InputError(f"{source.origin} {cause}")
+    return InputError(
+        f"{source.origin} is in no known format. A table needs a header row with a time column; "
+        f"otherwise pass --format with one of {', '.join(format_names())}"
+    )

@@ -1,0 +1,98 @@
+"""The records of JSON Lines, of an array, or of objects printed one after another."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from pipeline.sources.base import Fields, make_row
+from pipeline.sources.inputs import DamagedInput, Input
+from pipeline.sources.json_cursor import JsonCursor, Record, parse
+from pipeline.sources.text import TOO_LONG, Line, split_lines
+from schemas.intake import Row
+
+_ARRAY = re.compile(r"\s*\[\s*(?:[{\]]|$|[^\n\]]*\n\s*[{,]|[^\n]*\{[^\n]*\]\s*$)")
+_PRINTED_OBJECT = re.compile(r'\s*\{[ \t\r]*\n\s*"|\s*\{[^\n]*[,\[{][ \t\r]*\n[ \t]*"')
+_OBJECT_LINE = re.compile(r'^[ \t\x1e]*\{[ \t]*"', re.MULTILINE)
+_AROUND_A_LINE = " \t\r\ufeff\x1e\x1a\0"
+_SAMPLED_RECORDS = 20
+
+
+def is_json(source: Input) -> bool:
+    text = source.head_text
+    if text.lstrip().startswith("{") or _ARRAY.match(text):
+        return True
+    # JSON Lines whose first lines are bad ones.
+    lines = [line for line in text.split("\n", _SAMPLED_RECORDS)[:-1] if line.strip()]
+    return bool(lines) and sum(bool(_OBJECT_LINE.match(line)) for line in lines) * 3 >= len(lines)
+
+
+def records(source: Input) -> Iterator[Record]:
+    if _spans_lines(source.head_text):
+        return _walk(JsonCursor(source.chunks()))
+    return _by_line(source.lines())
+
+
+def records_under(source: Input, key: str) -> Iterator[Record]:
+    """The items of the array that each top-level object holds under `key`."""
+    cursor = JsonCursor(source.chunks())
+    while cursor.peek():
+        for name in cursor.keys():  # noqa: SIM118
+            if name == key and cursor.peek() == "[":
+                for _ in cursor.items():
+                    yield cursor.value()
+            elif (other := cursor.value()).problem:
+                yield other
+
+
+def first_object(source: Input) -> dict[str, Any]:
+    """The first well-formed record in the head, by which a format knows its own."""
+    text = source.head_text
+    if not is_json(source):
+        return {}
+    found = _walk(JsonCursor([text])) if _spans_lines(text) else _by_line(split_lines([text]))
+    try:
+        values = (record.value for record in islice(found, _SAMPLED_RECORDS))
+        return next((value for value in values if isinstance(value, dict)), {})
+    except DamagedInput:
+        return {}
+
+
+def map_records(
+    source: Input, found: Iterable[Record], mapper: Callable[[Any], Fields]
+) -> Iterator[Row]:
+    for record in found:
+        yield map_record(source.origin, record, mapper)
+
+
+def map_record(origin: str, record: Record, mapper: Callable[[Any], Fields]) -> Row:
+    if record.problem or not isinstance(record.value, dict):
+        problem = record.problem or "an event is a JSON object"
+        return Row(origin, record.line, problem=problem, raw=record.raw)
+    return make_row(origin, record.line, record.value, mapper, record.raw)
+
+
+def _spans_lines(head: str) -> bool:
+    return bool(_ARRAY.match(head) or _PRINTED_OBJECT.match(head))
+
+
+def _walk(cursor: JsonCursor) -> Iterator[Record]:
+    while following := cursor.peek():
+        if following == "[":
+            for _ in cursor.items():
+                yield cursor.value()
+        else:
+            yield cursor.value()
+
+
+def _by_line(lines: Iterable[Line]) -> Iterator[Record]:
+    for line in lines:
+        if line.too_long:
+            yield Record(line.number, None, line.text, TOO_LONG)
+        elif text := line.text.strip(_AROUND_A_LINE):
+            record = parse(line.number, text.removesuffix(","))
+            batch = record.value if isinstance(record.value, list) else []
+            if batch and all(isinstance(item, dict) for item in batch):
+                yield from (r._replace(line=line.number) for r in _walk(JsonCursor([text])))
+            else:
+                yield record

@@ -1,0 +1,93 @@
+"""Passwords that a program takes by position or by a one-letter flag: `mysql -p…`, `curl -u a:…`.
+
+Long flags such as `--password …` name their secret, and are found as assignments.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from stages.perceive.finders import Span
+from stages.perceive.finders.values import JUDGED_CHARACTERS, quoted_value, stands_in
+
+# The rest of one command, continuation lines included. Bounded, to keep the search linear.
+_ARGUMENTS = r"(?:[^\n|;&]|(?<=\\)\n|(?<! )[|;&](?! )){0,600}?"
+_WORD = r"""(?:'[^'\n]{1,200}'|"[^"\n]{1,200}"|[^\s'"|;]{1,200})"""
+_USER = r"""(?P<open>['"]?)[^\s:%'"]{0,100}"""
+
+
+def _flag(flag: str) -> str:
+    return rf"\b{_ARGUMENTS}[ \t]{flag}"
+
+
+# The programs, and what lies between a program's name and its secret.
+_LEAD_INS: tuple[tuple[tuple[str, ...], str], ...] = (
+    (("mysql", "mariadb"), r"(?:dump|admin|import|check|sh|-dump)?" + _flag("-p")),
+    (("7z", "unrar", "rar "), r"[az]?" + _flag("-p")),
+    (("sshpass",), r" +-p ?"),
+    (("docker login", "podman login", "registry login", "az login", "oc login"), _flag("-p[ =]?")),
+    (("mongo",), r"(?:sh|dump|restore|export|import)?(?= +(?:-|[\"']?mongodb))" + _flag("-p ?")),
+    (("twine",), _flag("-p ")),
+    (("redis-cli", "valkey-cli"), _flag("(?:-a|(?i:auth)) +")),
+    (("zip ", "sqlcmd", "bcp ", "mosquitto_pub", "mosquitto_sub", "ipmitool"), _flag("-P ?")),
+    (("ldap",), r"(?:search|add|modify|delete|passwd|whoami)" + _flag("-w ?")),
+    (("add-generic-password", "add-internet-password"), _flag("-w +")),
+    (("ssh-keygen",), _flag("-[NP] +")),
+    (("openssl",), _flag("(?:-k +|-pass(?:in|out)? +pass:)")),
+    (("openssl passwd",), r"(?: +-salt \S{1,40}| +-\w{1,8}){0,4}+ +"),
+    (("curl",), _flag(rf"(?:-[a-zA-Z]{{0,4}}[uU] ?|--(?:proxy-)?user[ =]){_USER}:")),
+    (("http ", "https "), _flag(rf"(?:-a|--auth)[ =]{_USER}:")),
+    (("smbclient", "rpcclient"), _flag(rf"(?:-U ?|--user[ =]){_USER}%")),
+    (("htpasswd",), rf" +-(?=\w{{0,5}}b)(?:\w{{0,5}}n\w{{0,5}}|\w{{1,6}} +{_WORD}) +{_WORD} +"),
+    (("secret set",), _flag("(?:-b|--body)[ =]")),
+    (("vault login",), r" +(?![\w-]{1,20}=)"),
+    (("nmcli",), _flag(r"(?:password|wifi-sec\.psk) +")),
+    (("wpa_passphrase",), rf" +{_WORD} +"),
+    (("machine ",), r"\S{1,200}\s{1,20}login \S{1,200}\s{1,20}password +"),
+    (("identified ",), r"(?i:(?:with \w{1,40} )?by )(?=['\"])"),
+    (("create user", "alter user", "create role", "alter role"), _flag("(?i:password) (?=')")),
+    (("convertto-securestring",), r" +(?:-String +)?(?=['\"])"),
+    (
+        ("echo ",),
+        rf"(?:-n )?(?={_WORD} *\| *(?:sudo -\w?S|[^\n|]{{0,200}}--(?:password-stdin|with-token|stdin)))",
+    ),
+    (("echo ",), rf"(?=[^\n|]{{1,200}}\| *(?:sudo )?chpasswd){_USER}:"),
+)
+_BARE = re.compile(r"""(?!-)(?:[^\s'"\\]|\\\S)+""")
+_PORTS = re.compile(r"\d{1,5}:\d{1,5}")
+_TO_QUOTE = {quote: re.compile(rf"[^{quote}\n]+") for quote in "'\""}
+
+
+@cache
+def _compiled(lead_in: str) -> re.Pattern[str]:
+    return re.compile(lead_in)
+
+
+def command_passwords(text: str, lowered: str) -> Iterator[Span]:
+    for programs, lead_in in _LEAD_INS:
+        for program in programs:
+            if program in lowered:
+                yield from _after_each(program, _compiled(lead_in), text, lowered)
+
+
+def _after_each(program: str, lead_in: re.Pattern[str], text: str, lowered: str) -> Iterator[Span]:
+    position = 0
+    while (start := lowered.find(program, position)) >= 0:
+        position = start + len(program)
+        # A name that ends in a space shares it with the flag that follows.
+        found = lead_in.match(text, position) or (
+            lead_in.match(text, position - 1) if program.endswith(" ") else None
+        )
+        if found and (span := _argument(text, found)):
+            value = text[span[0] : min(span[1], span[0] + JUDGED_CHARACTERS)]
+            position = span[1]
+            # `docker run --name mysql -p3306:3306`
+            if not stands_in(value) and not _PORTS.fullmatch(value):
+                yield span
+
+
+def _argument(text: str, lead_in: re.Match[str]) -> Span | None:
+    if quoted := quoted_value(text, lead_in.end()):
+        return quoted.start, quoted.end
+    found = _TO_QUOTE.get(lead_in.groupdict().get("open") or "", _BARE).match(text, lead_in.end())
+    return found.span() if found else None

@@ -22,7 +22,7 @@ _MANAGER_APP = re.compile(
     r"|credentialuibroker|pinentry)(?![a-z])"
     r"|^(?:(?:com\.apple\.)?passwords|keeper|strongbox|secrets|authy(?: desktop)?)(?:\.exe|\.app)?$"
 )
-# Where no app is reported, or it is a runtime such as Electron, the title ends in the manager's name.
+# Where the app is unknown, or a runtime such as Electron, the title ends in the manager's name.
 _MANAGER_TITLE = re.compile(rf"(?:^|[-–—|] )(?:{_MANAGERS})(?: \d)?$")
 _MANAGER_PAGE = re.compile(r"(?:^|[-–—|] )(?:bitwarden|vaultwarden) web(?: vault)?(?:$| [-–—] )")
 _MANAGER_URL = re.compile(
@@ -35,7 +35,7 @@ _MANAGER_URL = re.compile(
 
 _PRIVATE = (
     "incognito|inkognito|incógnito|in incognito|navigation privée|anônima|navegação anônima"
-    "|инкогніто|инкогнито|gizli mod|シークレット(?: モード)?|无痕模式|無痕模式|시크릿 모드"
+    "|анонімний перегляд|инкогнито|gizli mod|シークレット(?: モード)?|无痕模式|無痕模式|시크릿 모드"
     "|private browsing|privater modus|privates surfen|navegación privada|navegação priva(?:da|tiva)"
     "|navigazione (?:anonima|privata)|privénavigatie|tryb prywatny|privat surfning|gizli gezinti"
     "|anonymní prohlížení|приватный просмотр|приватний перегляд|プライベートブラウ(?:ジング|ズ)"
@@ -46,10 +46,13 @@ _BROWSER = r"(?:firefox|librewolf|waterfox|chrome|chromium|brave|vivaldi|opera|s
 # the words before the browser's name, and is kept.
 _PRIVATE_TITLE = re.compile(
     rf"[(\[（](?:{_PRIVATE})[)\]）]$"
-    rf"|{_BROWSER}(?: developer edition| nightly)?[ –—-]{{1,3}}\(?(?:{_PRIVATE}|private|privat|tor)\)?$"
+    rf"|{_BROWSER}(?: developer edition| nightly)?[ –—-]{{1,3}}"
+    rf"\(?(?:{_PRIVATE}|private|privat|tor)\)?$"
     rf"|(?:— |, )(?:{_PRIVATE})$|\[inprivate\]|[-–—] inprivate [-–—] microsoft|\(inprivate\)$"
+    rf"|[-–—] (?:{_PRIVATE}) (?:d[eoi] )?mozilla firefox$"
     r"|^new (?:incognito|inprivate|private) tab\b"
 )
+_BROWSER_APP = re.compile(_BROWSER)
 _PRIVATE_APP = re.compile(r"\b(?:tor|mullvad)[ _-]?browser")
 _PRIVATE_FLAGS = ("incognito", "private_browsing", "inprivate")
 # Marks stand at a title's end, and an app's name is short.
@@ -83,7 +86,12 @@ class Exclusions:
             or _MANAGER_URL.match(url)
         ):
             return PASSWORD_MANAGER
-        if _PRIVATE_TITLE.search(ending) or _PRIVATE_APP.search(app) or _flagged_private(event):
+        if (
+            _PRIVATE_TITLE.search(ending)
+            or (ending.endswith("(private)") and _BROWSER_APP.search(app))
+            or _PRIVATE_APP.search(app)
+            or _flagged_private(event)
+        ):
             return PRIVATE_WINDOW
         if self._apps and app and self._apps.match(app):
             return EXCLUDED_APP

@@ -5,19 +5,22 @@ event is a hash of the result.
 """
 
 import hashlib
+import re
 from typing import Any
 
 from schemas.event import Entity, Event
 from stages.perceive.finders import MARK
-from stages.perceive.finders.assignments import Promise, assignments, is_secret, promise_of
+from stages.perceive.finders.assignments import assignments
 from stages.perceive.finders.cards import card_numbers
 from stages.perceive.finders.commands import command_passwords
 from stages.perceive.finders.keys import private_keys, tokens, url_passwords
+from stages.perceive.finders.names import Promise, is_secret, promise_of
 
 _FINDERS = (tokens, private_keys, url_passwords, assignments, command_passwords, card_numbers)
 # Taking one secret out can expose another that was glued to it. Real text settles in two passes.
 _MOST_PASSES = 8
-_SHORTEST_WITH_A_SECRET = len("pw=a1b2c3") - 2
+_SHORTEST_WITH_A_SECRET = len("cvv=123")
+_HEADER = re.compile(r"(?i:bearer|basic|token) [\w.~+/=-]+$|[\w.-]+=")
 
 
 def redact(text: str) -> str:
@@ -89,12 +92,13 @@ def redact_data(value: Any, promise: Promise | None = None) -> Any:
         items = []
         for before, item in zip([None, *value], value, strict=False):
             # An argument vector: ["login", "--password", "…"].
-            flag = isinstance(before, str) and before.startswith("--")
-            items.append(redact_data(item, _promise(before) if flag else promise))
+            flag = before if isinstance(before, str) and before.startswith("--") else None
+            items.append(redact_data(item, _promise(flag) if flag else promise))
         return items
     if isinstance(value, str):
-        credential = value.removeprefix("Bearer ").removeprefix("Basic ").replace("; ", ";")
-        return MARK if promise and is_secret(promise, credential) else redact(value)
+        if promise and (_HEADER.match(value) or is_secret(promise, value)):
+            return MARK
+        return redact(value)
     if isinstance(value, int) and not isinstance(value, bool) and value.bit_length() <= 64:
         return MARK if promise is Promise.SURE or redact(str(value)) == MARK else value
     return value

@@ -2,8 +2,9 @@
 
 The patterns are our own because the scanners on PyPI answer another question. They report which
 lines of a repository deserve a look, so they give no spans, flag commit hashes by entropy, know
-neither shell commands nor card numbers, and run every pattern on every line. Here each event pays
-the cost and a false alarm destroys what the user saw.
+neither shell commands nor card numbers, and run every pattern on every line (detect-secrets took
+0.3 s to import and 430 µs for a window title). Here each event pays the cost, and a false alarm
+destroys what the user saw.
 
 Every finder takes linear time: a pattern starts at a literal or at the start of a run, and what it
 may read without consuming is bounded.

@@ -49,7 +49,8 @@ _LEAD_INS: tuple[tuple[tuple[str, ...], str], ...] = (
     (("convertto-securestring",), r" +(?:-String +)?(?=['\"])"),
     (
         ("echo ",),
-        rf"(?:-n )?(?={_WORD} *\| *(?:sudo -\w?S|[^\n|]{{0,200}}--(?:password-stdin|with-token|stdin)))",
+        rf"(?:-n )?(?={_WORD} *\| *(?:sudo -\w?S"
+        rf"|[^\n|]{{0,200}}--(?:password-stdin|with-token|stdin)))",
     ),
     (("echo ",), rf"(?=[^\n|]{{1,200}}\| *(?:sudo )?chpasswd){_USER}:"),
 )

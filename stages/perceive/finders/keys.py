@@ -19,16 +19,18 @@ _TOKEN = re.compile(
       | (?:hf|gsk|npm|r8|lin_api|ntn|secret|sbp|rubygems|bkua|pul|nfp)_[A-Za-z0-9]{30,}
       | (?:xai|pplx|tvly)-[A-Za-z0-9]{30,} | nvapi-[\w-]{40,} | pypi-AgE[\w-]{30,}
       | do[por]_v1_[a-f0-9]{64} | shp(?:at|ss|ca|pa)_[a-fA-F0-9]{32} | dapi[a-f0-9]{32}
-      | (?:dckr_pat|sb_secret|figd|glsa|glc|sntry[su]|lsv2_(?:pt|sk)|pscale_(?:pw|tkn))_[\w+/=-]{20,}
+      | (?:dckr_pat|sb_secret|figd|glsa|glc|sntry[su]|lsv2_(?:pt|sk))_[\w+/=-]{20,}
+      | pscale_(?:pw|tkn)_[\w=-]{20,}
       | SG\.[\w-]{16,64}\.[\w-]{16,} | SK[a-f0-9]{32}\b | key-[a-f0-9]{32}\b  # mail and SMS
       | hv[sbr]\.[\w-]{24,} | dp\.(?:pt|st|sa|ct)\.[\w.-]{30,} | ops_eyJ[\w+/=-]{40,}  # vaults
       | tskey-[a-z]{3,8}-[\w-]{20,} | PMAK-[a-f0-9-]{40,} | ATATT3[\w=-]{40,}
       | sq0(?:atp|csp)-[\w-]{22,} | AGE-SECRET-KEY-1[A-Z0-9]{40,}
+      | [a-z]{2,12}[_-](?:sk|key|pat|token|api|secret)[_-](?=[A-Za-z]{0,30}\d)[A-Za-z0-9]{24,}
       | [MNO][\w-]{23,27}\.[\w-]{6}\.(?=[\w-]{0,26}[A-Z])[\w-]{27,38}(?![\w.-])  # Discord
       | (?:bot)?\d{8,10}:AA[\w-]{32,}                                   # Telegram
-      | (?<!-)eyJ[\w-]{8,}+(?:\.[\w-]*+){1,3}\.?[\w-]+                  # JSON Web Tokens
-      | (?<!-)eyJ[\w-]{8,}+\.eyJ[\w-]*
-    )""",
+      | eyJ(?:(?![-_]eyJ)[\w-]){8,}+(?:\.\.?[\w-]{8,}+){1,4}              # JSON Web Tokens
+    ) | gh[pousr]_[A-Za-z0-9]{36} | AKIA[A-Z2-7]{16}(?![A-Z0-9])  # even when glued to a word
+    """,
     re.VERBOSE | re.ASCII,
 )
 _WEBHOOK = re.compile(

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from stages.perceive.finders import MARK
 
@@ -9,7 +10,7 @@ from stages.perceive.finders import MARK
 JUDGED_CHARACTERS = 200
 
 _QUOTED = re.compile(
-    r"""(?:[bru$]|@)?(?:
+    r"""[bfru$@]?(?:
         \\"(?P<escaped>(?:[^\\\n]|\\[^"\n]){0,4096}+)\\"
       | \"\"\"(?P<triple>[^"]{1,4096}+)\"\"\"
       | "(?P<double>(?:[^"\\\n]|\\.){0,4096}+)"
@@ -22,7 +23,7 @@ _QUOTED = re.compile(
 _STAND_IN = re.compile(
     r"""\$[({] | \$(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*|\d|env:\w+)(?![\w!@#$%^*])
       | %\w+% | %\(\w+\)s | %[sr]$ | \{\{ | \#?\{[\w.\[\]'"()!:]*\} | <[\w .-]*(?:>|$) | \[\w+\]$
-      | [\W_]*$ | (?i:x{3,}$ | your[_ -][a-z_ -]+$ | op:// )""",
+      | [\W_]*$ | [a-z]{2,4}[_-](?:\*+|\.\.\.)?$ | (?i:x{3,}$ | your[_ -][a-z_ -]+$ | op:// )""",
     re.VERBOSE,
 )
 _PATH = re.compile(r"(?:~|\.\.?)/|/[a-z]+/|/Users/|[A-Za-z]:\\|https?://")
@@ -63,5 +64,5 @@ def unlike_words(value: str) -> bool:
 def looks_generated(value: str) -> bool:
     """Random text changes between upper case, lower case and digits far more often than names."""
     classes = [c.isupper() + 2 * c.isdigit() for c in value[:JUDGED_CHARACTERS] if c.isalnum()]
-    changes = sum(before != after for before, after in zip(classes, classes[1:], strict=False))
+    changes = sum(before != after for before, after in pairwise(classes))
     return len(classes) >= 16 and changes > 0.4 * len(classes)

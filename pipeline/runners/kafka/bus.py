@@ -1,0 +1,215 @@
+"""Faust agents that lose nothing: work, then send, then acknowledge.
+
+An exception that reaches Faust skips messages, and Faust acknowledges some that no agent saw
+(across a gap in the offsets, or from before a rebalance). So its acknowledgements are off. Each
+agent handles a partition in order, and the offset that is committed is the one after the last
+batch whose outputs the broker has confirmed. Whatever goes wrong, the worst is a second delivery.
+"""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from aiokafka import errors
+from faust.exceptions import ProducerSendError
+from faust.types import TP, Message, StreamT
+
+from pipeline.runners.kafka.driver import App
+from pipeline.runners.kafka.settings import BrokerError
+from pipeline.runners.kafka.topics import Topics
+
+BATCH_MESSAGES = 256
+BATCH_BYTES = 2**20
+COMMIT_EVERY_SECONDS = 1
+RESEND_SECONDS = 1
+# On a rebalance or a stop, batches in hand get this long to finish; later ones are done twice.
+SETTLE_SECONDS = 5
+TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
+
+log = logging.getLogger("salience.kafka")
+
+
+class TooLargeError(BrokerError):
+    """The topic does not take a message of this size."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outgoing:
+    topic: str
+    key: str | None
+    value: bytes | None
+    partition: int | None = None
+    sent: float | None = None
+    """When its input was first produced, in Unix seconds: lets a stage measure latency."""
+    headers: tuple[tuple[str, bytes], ...] = ()
+
+
+Work = Callable[[Sequence[Message]], Awaitable[None]]
+
+
+class Bus:
+    def __init__(self, topics: Topics, brokers: str) -> None:
+        self._topics = topics
+        self._brokers = brokers
+        self._app = App(topics.settings, brokers)
+        self._done: dict[TP, int] = {}
+        self._uncommitted: set[TP] = set()
+        self._progressed = asyncio.Event()
+        self._batches: set[asyncio.Future[None]] = set()
+        self._failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._stopping = False
+        self._sends_failing = False
+        self.joined = asyncio.Event()
+        """Set once the group has told this worker its partitions."""
+        self.on_assigned: Callable[[set[int]], None] = lambda partitions: None
+        self._app.on_partitions_revoked.connect(self._revoked)
+        self._app.on_partitions_assigned.connect(self._assigned)
+
+    def agent(self, name: str, topic: str, work: Work) -> None:
+        """`work` gets each batch in order, and returns once its outputs are sent."""
+
+        async def agent(stream: StreamT[bytes]) -> None:
+            async for batch in _batches(stream):
+                if self._stopping or self._failure.done():
+                    continue
+                task = asyncio.ensure_future(self._handle(batch, work))
+                self._batches.add(task)
+                task.add_done_callback(self._batches.discard)
+                await task
+
+        self._app.agent(self._app.topic(topic, acks=False), name=name, concurrency=1)(agent)
+
+    async def send(self, message: Outgoing) -> None:
+        """Return once the broker has the message, however long it is away."""
+        while True:
+            try:
+                await self._app.producer.send_and_wait(
+                    message.topic,
+                    None if message.key is None else message.key.encode(),
+                    message.value,
+                    message.partition,
+                    message.sent,
+                    list(message.headers),
+                )
+            except (errors.KafkaError, ProducerSendError) as error:
+                self._check_passing(error.__cause__ or error, message)
+                await asyncio.sleep(RESEND_SECONDS)
+            else:
+                self._sends_failing = False
+                return
+
+    def fail(self, error: BaseException) -> None:
+        """End `run` with this error. Nothing more is handled or acknowledged."""
+        if not self._failure.done():
+            self._failure.set_exception(error)
+
+    async def run(self, stop: asyncio.Event) -> None:
+        """Run the agents until `stop` is set or one of them fails."""
+        tasks = [asyncio.create_task(job) for job in (self._serve(), self._commit(), stop.wait())]
+        await asyncio.wait([*tasks, self._failure], return_when=asyncio.FIRST_COMPLETED)
+        self._stopping = True
+        # Faust's stop can hang, and can ignore being cancelled.
+        await asyncio.wait([asyncio.create_task(self._leave())], timeout=2 * SETTLE_SECONDS)
+        for task in tasks:
+            task.cancel()
+        if self._failure.done():
+            self._failure.result()
+
+    async def lag(self) -> dict[TP, int]:
+        """For each of this worker's partitions, how many offsets wait to be handled."""
+        if not self.joined.is_set() or self._stopping:
+            return {}
+        lag = {}
+        for partition, (position, end) in (await self._app.positions()).items():
+            handled = self._done.get(partition, self._app.committed(partition))
+            lag[partition] = max(0, end - handled)
+        return lag
+
+    async def _handle(self, batch: Sequence[Message], work: Work) -> None:
+        try:
+            await work(batch)
+        except Exception as error:
+            self.fail(error)
+            return
+        for message in batch:
+            self._done[message.tp] = message.offset + 1
+            self._uncommitted.add(message.tp)
+        self._progressed.set()
+
+    async def _serve(self) -> None:
+        try:
+            await self._app.start()
+            await self._app.wait_until_stopped()
+            if not self._stopping:
+                raise self._app.crash_reason or BrokerError("the Kafka client stopped")
+        except (
+            errors.TopicAuthorizationFailedError,
+            errors.GroupAuthorizationFailedError,
+        ) as error:
+            self.fail(self._topics.refusal(self._brokers, f"read ({error})"))
+        except errors.KafkaError as error:
+            self.fail(BrokerError(f"Kafka at {self._brokers} failed: {error}"))
+        except Exception as error:
+            self.fail(error)
+
+    async def _commit(self) -> None:
+        while await self._progressed.wait():
+            await asyncio.sleep(COMMIT_EVERY_SECONDS)
+            await self._commit_now()
+
+    async def _commit_now(self) -> None:
+        self._progressed.clear()
+        offsets = {tp: self._done[tp] for tp in self._uncommitted}
+        self._uncommitted.clear()
+        if offsets and not await self._app.commit_offsets(offsets):
+            self._uncommitted |= offsets.keys() & self._done.keys()
+            self._progressed.set()
+
+    async def _settle(self) -> None:
+        if self._batches:
+            await asyncio.wait(self._batches, timeout=SETTLE_SECONDS)
+        await self._commit_now()
+
+    async def _leave(self) -> None:
+        await self._settle()
+        await self._app.stop()
+
+    async def _revoked(self, app: App, partitions: set[TP], **_: Any) -> None:
+        # Faust skips this for a worker that had no partitions, which then races its own rewind.
+        app.consumer.stop_flow()
+        app.flow_control.suspend()
+        if not self._stopping:
+            await self._settle()
+        self._done.clear()
+        self._uncommitted.clear()
+
+    async def _assigned(self, app: App, partitions: set[TP], **_: Any) -> None:
+        self.on_assigned({tp.partition for tp in partitions if tp.topic == self._topics.percepts})
+        self.joined.set()
+
+    def _check_passing(self, error: BaseException, message: Outgoing) -> None:
+        if isinstance(error, TOO_LARGE):
+            size = len(message.value or b"")
+            raise TooLargeError(f"{message.topic} does not take {size:,} bytes in one message")
+        if isinstance(error, errors.TopicAuthorizationFailedError):
+            raise self._topics.refusal(self._brokers, f"write to {message.topic}")
+        if not self._sends_failing:
+            log.warning("Cannot send to %s (%s); trying until it works.", message.topic, error)
+        self._sends_failing = True
+
+
+async def _batches(stream: StreamT[bytes]) -> AsyncIterator[list[Message]]:
+    """Each message with all that wait behind it. Faust's `take` would poll on a timer instead."""
+    waiting = stream.channel.queue
+    async for event in stream.noack().events():
+        batch = [event.message]
+        size = len(event.message.value or b"")
+        while not waiting.empty() and len(batch) < BATCH_MESSAGES and size < BATCH_BYTES:
+            message = waiting.get_nowait().message
+            # One from before a rebalance would jump the queue; it is fetched again anyway.
+            if message.generation_id == event.message.generation_id:
+                batch.append(message)
+                size += len(message.value or b"")
+        yield batch

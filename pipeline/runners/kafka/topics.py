@@ -1,0 +1,167 @@
+"""The topics: their names, their creation, and what to ask for where we may not create them.
+
+A mind's messages lie on the same partition number of every inner topic, and the range assignor
+gives equal numbers to one worker. That makes the worker the mind's owner. The input and query
+topics may have any count and any partitioner.
+"""
+
+import logging
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+from kafka import KafkaAdminClient, errors
+from kafka.partitioner.default import murmur2
+from pipeline.runners.kafka.settings import BrokerError, KafkaSettings
+from schemas.limits import MAX_LINE_BYTES
+
+# The longest line that a file may hold also fits a message, with room for its envelope.
+MAX_MESSAGE_BYTES = MAX_LINE_BYTES + 2**20
+_DAY_MS = 86_400_000
+
+# kafka-python logs each failed attempt to connect; callers report the outcome once.
+logging.getLogger("kafka").setLevel(logging.CRITICAL)
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    operations: tuple[str, ...]
+    """What a worker must be allowed to do with it."""
+    config: dict[str, str]
+
+
+class Topics:
+    def __init__(self, settings: KafkaSettings) -> None:
+        self.settings = settings
+        prefix = settings.prefix
+        self.events = settings.input_topic or f"{prefix}.events"
+        self.percepts = f"{prefix}.percepts"
+        self.moments = f"{prefix}.moments"
+        self.focus = f"{prefix}.focus"
+        self.attended = f"{prefix}.attended"
+        self.queries = f"{prefix}.queries"
+        self.canon = f"{prefix}.canon"
+        self.dead_letters = f"{prefix}.dead-letters"
+        self.inner = (self.percepts, self.moments, self.focus, self.attended)
+
+    def needed(self) -> list[Topic]:
+        size = {"max.message.bytes": str(MAX_MESSAGE_BYTES)}
+        retention = str(round(self.settings.retention_days * _DAY_MS))
+        expiring = size | {"cleanup.policy": "delete", "retention.ms": retention}
+        # Compaction removes an erased memory from canon within this long of its tombstone.
+        lasting = size | {"cleanup.policy": "compact", "max.compaction.lag.ms": retention}
+        topics = [Topic(self.events, ("Read",), expiring)]
+        topics += [Topic(name, ("Read", "Write"), expiring) for name in self.inner]
+        if self.settings.queries:
+            topics.append(Topic(self.queries, ("Read",), expiring))
+        if self.settings.canon:
+            topics.append(Topic(self.canon, ("Write",), lasting))
+        return [*topics, Topic(self.dead_letters, ("Write",), expiring)]
+
+    def prepare(self, brokers: str) -> int:
+        """Create what is missing. Returns the number of partitions that minds are spread over."""
+        with self._admin(brokers) as admin:
+            counts = self._create_missing(admin, self.needed(), brokers)
+        inner = {name: counts[name] for name in self.inner}
+        if len(set(inner.values())) > 1:
+            found = ", ".join(f"{name} has {count}" for name, count in inner.items())
+            raise BrokerError(f"these topics need the same number of partitions: {found}")
+        return inner[self.percepts]
+
+    def prepare_input(self, brokers: str) -> None:
+        """A producer may come before any worker, and the broker's own defaults would not do."""
+        with self._admin(brokers) as admin:
+            self._create_missing(admin, self.needed()[:1], brokers)
+
+    def request(self, brokers: str) -> str:
+        """The commands that an administrator runs for a worker that may not create topics."""
+        settings = self.settings
+        server = f"--bootstrap-server {brokers}"
+        shape = f"--partitions {settings.partitions}"
+        if settings.replication:
+            shape += f" --replication-factor {settings.replication}"
+        user = settings.sasl_username or "NAME"
+        allow = f"kafka-acls.sh {server} --add --allow-principal User:{user}"
+        create = f"kafka-topics.sh {server} --create --if-not-exists"
+        lines = []
+        for topic in self.needed():
+            config = " ".join(f"--config {name}={value}" for name, value in topic.config.items())
+            lines.append(f"{create} --topic {topic.name} {shape} {config}")
+        for topic in self.needed():
+            operations = " ".join(f"--operation {name}" for name in topic.operations)
+            lines.append(f"{allow} {operations} --topic {topic.name}")
+        lines.append(f"{allow} --operation Read --group {settings.group_id}")
+        lines.append(f"# For whoever sends events: --operation Write --topic {self.events}")
+        return "\n".join(lines)
+
+    def refusal(self, brokers: str, what: str) -> BrokerError:
+        advice = f"Ask its administrator to run:\n{self.request(brokers)}"
+        return BrokerError(f"Kafka at {brokers} does not let this user {what}. {advice}")
+
+    def _create_missing(
+        self, admin: KafkaAdminClient, topics: list[Topic], brokers: str
+    ) -> dict[str, int]:
+        names = [topic.name for topic in topics]
+        counts = _partition_counts(admin, names)
+        inner = [counts[name] for name in self.inner if name in counts]
+        missing = {
+            topic.name: {
+                "num_partitions": inner[0] if inner else self.settings.partitions,
+                "replication_factor": self.settings.replication or -1,
+                "configs": topic.config,
+            }
+            for topic in topics
+            if topic.name not in counts
+        }
+        if not missing:
+            return counts
+        for result in admin.create_topics(missing, raise_errors=False)["topics"]:
+            fault = errors.for_code(result["error_code"])
+            if issubclass(fault, errors.AuthorizationError | errors.PolicyViolationError):
+                raise self.refusal(brokers, f"create {result['name']}")
+            # Another worker may be starting at the same moment.
+            if fault not in (errors.NoError, errors.TopicAlreadyExistsError):
+                cause = result["error_message"] or fault.__name__
+                raise BrokerError(f"Kafka cannot create {result['name']}: {cause}")
+        admin.wait_for_topics(list(missing), round(self.settings.timeout_seconds * 1000))
+        return _partition_counts(admin, names)
+
+    @contextmanager
+    def _admin(self, brokers: str) -> Iterator[KafkaAdminClient]:
+        with explained(brokers):
+            admin = KafkaAdminClient(**blocking_options(self.settings, brokers))
+            with closing(admin):
+                yield admin
+
+
+def partition_of(mind: str, partitions: int) -> int:
+    """Where Kafka's Java client and kafka-python put this key."""
+    return (int(murmur2(mind.encode())) & 0x7FFFFFFF) % partitions
+
+
+def blocking_options(settings: KafkaSettings, brokers: str) -> dict[str, object]:
+    """Arguments for any of kafka-python's clients."""
+    patience_ms = round(settings.timeout_seconds * 1000)
+    return settings.client_options(brokers) | {
+        "bootstrap_timeout_ms": patience_ms,
+        "reconnect_backoff_max_ms": 1000,
+    }
+
+
+@contextmanager
+def explained(brokers: str) -> Iterator[None]:
+    """Turn kafka-python's failures into one sentence."""
+    try:
+        yield
+    except errors.KafkaTimeoutError as error:
+        raise BrokerError(
+            f"no answer from Kafka at {brokers}: check the address, and the TLS and SASL settings"
+        ) from error
+    except errors.KafkaError as error:
+        raise BrokerError(f"Kafka at {brokers} failed: {error}") from error
+
+
+def _partition_counts(admin: KafkaAdminClient, names: list[str]) -> dict[str, int]:
+    described = admin.describe_topics(names)
+    return {topic["name"]: len(topic["partitions"]) for topic in described if topic["partitions"]}

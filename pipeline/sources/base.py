@@ -1,9 +1,9 @@
 """What every reader shares: its options, its shape, and how it makes a row."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import TYPE_CHECKING, Any
 
 from schemas.event import Event
@@ -17,6 +17,8 @@ Fields = dict[str, Any]
 
 PRIVATE_WINDOW = "private window"
 NO_TEXT = "no text"
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Format:
     name: str
     recognises: Callable[["Input"], bool]
     read: Callable[["Input", ReadOptions], Iterator[Row]]
+    read_together: Callable[[Iterable["Input"], ReadOptions], Iterator[Row]] | None = None
+    """For a format whose files explain each other, such as away time and windows."""
 
 
 class Skipped(Exception):
@@ -77,3 +81,15 @@ def seconds_of(row: Row, zone: tzinfo) -> float | None:
         return localize(parse_instant(row.fields.get("time")), zone).timestamp()
     except (ValueError, OverflowError):
         return None
+
+
+def unix_microseconds(time: object) -> int:
+    """For sources that write UTC, with or without saying so."""
+    try:
+        return (localize(parse_instant(time), UTC) - _EPOCH) // timedelta(microseconds=1)
+    except ValueError as error:
+        raise ValueError(f"timestamp: {error}") from error
+
+
+def at_microseconds(microseconds: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=microseconds)

@@ -121,7 +121,7 @@ def _content(data: object) -> Fields:
         return {"text": data if isinstance(data, str) else json.dumps(data, ensure_ascii=False)}
     renamed = {name: field for field, name in match_names(data).items() if field in CONTENT}
     if renamed and all(isinstance(data[name], str | None) for name in renamed):
-        return {renamed.get(name, name): value for name, value in data.items()}
+        return {renamed.get(name, str(name)): value for name, value in data.items()}
     return present(
         text=json.dumps(data, ensure_ascii=False) if data else None, time=data.get("time")
     )

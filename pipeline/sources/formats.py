@@ -4,14 +4,36 @@ import logging
 from functools import cache
 from importlib.metadata import entry_points
 
-from pipeline.sources import cloudevents, events, table
+from pipeline.sources import (
+    activitywatch,
+    atuin,
+    bash,
+    caret,
+    chromium,
+    cloudevents,
+    events,
+    firefox,
+    fish,
+    git,
+    screenpipe,
+    table,
+    takeout,
+    zsh,
+)
 from pipeline.sources.base import Format
 from pipeline.sources.inputs import Input
 from schemas.errors import InputError, UsageError
 
 ENTRY_POINT_GROUP = "salience.sources"
 
-_SPECIFIC = (cloudevents.FORMAT,)
+_SPECIFIC = tuple(
+    module.FORMAT
+    for module in (
+        *(git, chromium, firefox, atuin, screenpipe),
+        *(activitywatch, takeout, caret, cloudevents),
+        *(zsh, fish, bash),
+    )
+)
 _GENERAL = (events.FORMAT, table.FORMAT)
 _ALIASES = {"jsonl": "json", "ndjson": "json", "tsv": "csv", "chrome": "chromium"}
 _UNREADABLE = {

@@ -39,6 +39,7 @@ class Input(ExitStack):
         self.bytes_read = 0
         self.total_rows = 0
         """Set by a reader that knows it; otherwise progress goes by bytes."""
+        self._size = path.stat().st_size if path else 0
         self._blocks = self._unpack(stream) if stream else iter(())
         while not self.live and self.look_further():
             pass
@@ -74,6 +75,11 @@ class Input(ExitStack):
     @property
     def name(self) -> str:
         return self.path.name if self.path else ""
+
+    def fraction_done(self, rows: int) -> float:
+        if self.total_rows:
+            return min(1.0, rows / self.total_rows)
+        return min(1.0, self.bytes_read / self._size) if self._size else 0.0
 
     @cached_property
     def head_text(self) -> str:

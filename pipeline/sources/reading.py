@@ -1,6 +1,5 @@
 """From paths or a pipe to one sequence of rows."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice, pairwise
@@ -9,8 +8,8 @@ from typing import BinaryIO
 
 from pipeline.sources import formats
 from pipeline.sources.base import Format, ReadOptions, seconds_of
-from pipeline.sources.inputs import DamagedInput, Input, explain
-from pipeline.sources.spool import Spool
+from pipeline.sources.inputs import Input, explain
+from pipeline.sources.ordering import in_time_order, sort_rows, until_damage
 from schemas.errors import InputError
 from schemas.intake import Row
 
@@ -34,10 +33,10 @@ def read_inputs(
     files = list({path.resolve(): path for given in paths for path in _expand(given)}.values())
     if len(files) == 1:
         with Input.open(files[0]) as source:
-            yield from _alone(source, options, report)
+            yield from _reported(_alone(source, options), source.fraction_done, report)
     else:
-        rows = chain.from_iterable(_whole(path, options, path in paths) for path in files)
-        yield from _by_time(rows, options, report)
+        merged = sort_rows(_several(files, set(paths), options), options.zone)
+        yield from _reported(merged.drain(), lambda count: count / merged.count, report)
     report(1.0)
 
 
@@ -48,19 +47,21 @@ def read_stream(stream: BinaryIO, options: ReadOptions, origin: str = "stdin") -
 
 
 def read_input(source: Input, options: ReadOptions) -> Iterator[Row]:
-    line = 0
-    try:
-        found = _format_of(source, options)
-        for row in found.read(source, options) if found else ():
-            line = max(line, row.line)
-            seconds = None if options.since is None else seconds_of(row, options.zone)
-            if seconds is not None and options.since is not None and seconds < options.since:
+    if found := _format_of(source, options):
+        yield from _read_as(found, source, options)
+
+
+def _read_as(found: Format, source: Input, options: ReadOptions) -> Iterator[Row]:
+    return _since(until_damage(source, lambda: found.read(source, options)), options)
+
+
+def _since(rows: Iterator[Row], options: ReadOptions) -> Iterator[Row]:
+    for row in rows:
+        if options.since is not None:
+            seconds = seconds_of(row, options.zone)
+            if seconds is not None and seconds < options.since:
                 row = replace(row, fields=None, raw=None, skip=BEFORE_SINCE)
-            yield row
-    except DamagedInput as damage:
-        if not line:
-            raise InputError(f"{source.origin}: {damage}") from damage
-        yield Row(source.origin, line + 1, problem=f"the rest is unreadable: {damage}", raw="")
+        yield row
 
 
 def _format_of(source: Input, options: ReadOptions) -> Format | None:
@@ -101,44 +102,44 @@ def _expand(path: Path) -> list[Path]:
     return [file for file in files if not file.name.endswith(("-wal", "-shm", "-journal"))]
 
 
-def _whole(path: Path, options: ReadOptions, was_named: bool) -> Iterator[Row]:
-    try:
+def _several(files: list[Path], named: set[Path], options: ReadOptions) -> Iterator[Row]:
+    together: dict[Format, list[Path]] = {}
+    for path in files:
+        try:
+            with Input.open(path) as source:
+                found = _format_of(source, options)
+                if found and found.read_together and not source.live:
+                    together.setdefault(found, []).append(path)
+                elif found:
+                    yield from _read_as(found, source, options)
+        except InputError as error:
+            if path in named:
+                raise
+            yield Row(str(path), 1, problem=str(error).removeprefix(str(path)).lstrip(": "), raw="")
+    for found, paths in together.items():
+        assert found.read_together
+        yield from _since(found.read_together(_opened(paths), options), options)
+
+
+def _opened(paths: list[Path]) -> Iterator[Input]:
+    for path in paths:
         with Input.open(path) as source:
-            yield from read_input(source, options)
-    except InputError as error:
-        if was_named:
-            raise
-        yield Row(str(path), 1, problem=str(error).removeprefix(str(path)).lstrip(": "), raw="")
+            yield source
 
 
-def _alone(source: Input, options: ReadOptions, report: Progress) -> Iterator[Row]:
+def _alone(source: Input, options: ReadOptions) -> Iterator[Row]:
     rows = read_input(source, options)
-    if source.path is None:
-        yield from rows
-        return
+    if source.live:
+        return rows
     first = list(islice(rows, _ROWS_THAT_SHOW_THE_ORDER))
-    size = source.path.stat().st_size or 1
     times = [s for row in first if (s := seconds_of(row, options.zone)) is not None]
     if times and times[0] > times[-1] and all(a >= b for a, b in pairwise(times)):
-        yield from _by_time(chain(first, rows), options, report)
-        return
-    for count, row in enumerate(chain(first, rows)):
-        if count % _ROWS_PER_REPORT == 0:
-            report(
-                min(
-                    1.0,
-                    count / source.total_rows if source.total_rows else source.bytes_read / size,
-                )
-            )
-        yield row
+        return in_time_order(source, chain(first, rows), options)
+    return chain(first, rows)
 
 
-def _by_time(rows: Iterable[Row], options: ReadOptions, report: Progress) -> Iterator[Row]:
-    spool: Spool[Row] = Spool()
-    for row in rows:
-        seconds = seconds_of(row, options.zone)
-        spool.add(-math.inf if seconds is None else seconds, row)
-    for count, row in enumerate(spool.drain()):
+def _reported(rows: Iterable[Row], done: Callable[[int], float], report: Progress) -> Iterator[Row]:
+    for count, row in enumerate(rows):
         if count % _ROWS_PER_REPORT == 0:
-            report(count / spool.count)
+            report(done(count))
         yield row

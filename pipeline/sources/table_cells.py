@@ -30,7 +30,7 @@ class Cells(NamedTuple):
 
 def find_header(head: str) -> Header | None:
     """Of the first lines, the one that names a time and the most other fields."""
-    best, most = None, 1
+    best, most = None, 1.0
     ending = "\n" if "\n" in head else "\r"
     for number, line in enumerate(head.split(ending, _LINES_ABOVE_HEADER)[:_LINES_ABOVE_HEADER], 1):
         for delimiter in _DELIMITERS:

@@ -1,0 +1,101 @@
+"""What shell histories share, above all a time for entries that have none."""
+
+import hashlib
+import re
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from pipeline.sources.base import NO_TEXT, Fields, ReadOptions, present
+from pipeline.sources.inputs import Input
+from pipeline.sources.ordering import in_time_order
+from pipeline.sources.spool import Spool
+from pipeline.sources.text import KEPT_CHARACTERS, TOO_LONG
+from schemas.intake import Row
+
+_INTERRUPTED = (130, 141, 146, 148)
+"""Ctrl-C, a closed pipe and Ctrl-Z say nothing of whether a command worked."""
+_OTHER_FORMAT = re.compile(r"\.(json|jsonl|ndjson|csv|tsv)(\.gz)?$", re.IGNORECASE)
+
+
+class Entry(NamedTuple):
+    line: int
+    command: str
+    time: int | None = None
+    duration: float | None = None
+    too_long: bool = False
+    skip: str | None = None
+
+
+def command_fields(
+    command: str,
+    shell: str,
+    cwd: str | None = None,
+    status: int | None = None,
+    session: str | None = None,
+) -> Fields:
+    outcome = (
+        None if status is None or status in _INTERRUPTED else "failure" if status else "success"
+    )
+    details = present(cwd=cwd, exit=status, session=session)
+    return present(kind="command", text=command, app=shell, outcome=outcome, details=details)
+
+
+def is_named(source: Input, pattern: str) -> bool:
+    """A history without times is plain text, which only its name tells from any other."""
+    return (
+        bool(re.search(pattern, source.name, re.IGNORECASE))
+        and not _OTHER_FORMAT.search(source.name)
+        and "\0" not in source.head_text[:KEPT_CHARACTERS]
+    )
+
+
+def history_rows(
+    source: Input, shell: str, entries: Iterable[Entry], options: ReadOptions
+) -> Iterator[Row]:
+    rows = _rows(source, shell, entries)
+    return rows if source.live else in_time_order(source, rows, options)
+
+
+def _rows(source: Input, shell: str, entries: Iterable[Entry]) -> Iterator[Row]:
+    seen: Counter[bytes] = Counter()
+    for entry, seconds in _with_times(source, entries):
+        if entry.too_long:
+            raw = entry.command[:KEPT_CHARACTERS]
+            yield Row(source.origin, entry.line, problem=TOO_LONG, raw=raw)
+        elif entry.skip or not entry.command.strip():
+            yield Row(source.origin, entry.line, skip=entry.skip or NO_TEXT)
+        else:
+            fields = command_fields(entry.command, shell)
+            fields |= present(time=seconds, source=shell, duration=entry.duration)
+            if entry.time is None:
+                # The estimate moves as the file grows, so it can be no part of the identity.
+                digest = _fingerprint(entry.command)
+                seen[digest] += 1
+                fields["id"] = f"untimed-{digest.hex()}-{seen[digest]}"
+                fields["details"] = {"time_is_estimated": True}
+            yield Row(source.origin, entry.line, fields=fields, raw=entry.command)
+
+
+def _fingerprint(command: str) -> bytes:
+    return hashlib.sha256(command.encode(errors="replace")).digest()[:8]
+
+
+def _with_times(source: Input, entries: Iterable[Entry]) -> Iterator[tuple[Entry, float]]:
+    """An untimed entry takes the time before it, else the one after it, else the file's."""
+    last: float | None = None
+    waiting: Spool[Entry] = Spool()
+    for entry in entries:
+        if last is None and entry.time is not None:
+            yield from ((earlier, entry.time) for earlier in waiting.drain())
+        last = last if entry.time is None else entry.time
+        if last is not None:
+            yield entry, last
+        elif source.live:
+            yield entry, int(time.time())
+        else:
+            waiting.add(0, entry)
+    if last is None and source.path:
+        written = int(source.path.stat().st_mtime)
+        yield from ((entry, written) for entry in waiting.drain())

@@ -1,0 +1,31 @@
+"""Google Takeout's Chrome history. Its visits have the ids that the browser's own file gives."""
+
+import re
+from collections.abc import Iterator
+
+from pipeline.sources import chromium
+from pipeline.sources.base import Fields, Format, ReadOptions, Skipped, unix_microseconds
+from pipeline.sources.inputs import Input
+from pipeline.sources.json_records import map_records, records_under
+from pipeline.sources.ordering import in_time_order
+from pipeline.sources.visits import FRAME, Visits
+from schemas.intake import Row
+
+_KEY = "Browser History"
+_OPENING = re.compile(rf'\s*\{{(?:[^{{}}]*,)?\s*"{_KEY}"\s*:\s*\[')
+
+
+def _read(source: Input, options: ReadOptions) -> Iterator[Row]:
+    visits = Visits(chromium.SOURCE, "Chrome")
+
+    def fields(visit: Fields) -> Fields:
+        if str(visit.get("page_transition")).endswith("SUBFRAME"):
+            raise Skipped(FRAME)
+        return visits.fields(
+            unix_microseconds(visit["time_usec"]), visit["url"], visit.get("title")
+        )
+
+    return in_time_order(source, map_records(source, records_under(source, _KEY), fields), options)
+
+
+FORMAT = Format("takeout", lambda source: bool(_OPENING.match(source.head_text)), _read)

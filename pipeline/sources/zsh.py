@@ -1,0 +1,73 @@
+"""zsh's history, with or without EXTENDED_HISTORY."""
+
+import codecs
+import re
+from collections.abc import Iterator
+
+from pipeline.sources.base import Format, ReadOptions
+from pipeline.sources.commands import Entry, history_rows, is_named
+from pipeline.sources.inputs import Input
+from pipeline.sources.text import Line, decode, decode_bytes, encoding_of, split_lines
+from schemas.intake import Row
+from schemas.limits import MAX_LINE_BYTES
+
+_PREFIX = re.compile(r"^: {1,9}(\d{1,12}):(\d{1,12});", re.MULTILINE)
+_META = re.compile(b"\x83(.)", re.DOTALL)
+
+
+def _unmetafy(data: bytes) -> str:
+    """zsh writes some bytes as 0x83 and the byte with one bit flipped, which breaks UTF-8."""
+    plain = _META.sub(lambda found: bytes([found[1][0] ^ 0x20]), data)
+    for candidate in (plain, data):
+        try:
+            return candidate.decode()
+        except UnicodeDecodeError:
+            continue
+    return decode_bytes(plain)
+
+
+def _lines(source: Input) -> Iterator[Line]:
+    if encoding_of(source.head).startswith(("utf-16", "utf-32")):
+        yield from source.lines()
+        return
+    for line in split_lines(decode(source.blocks(), "latin-1")):
+        data = line.text.encode("latin-1").removeprefix(codecs.BOM_UTF8)
+        yield line._replace(text=_unmetafy(data))
+
+
+def _entries(source: Input) -> Iterator[Entry]:
+    parts: list[str] = []
+    start, size = 0, 0
+    for line in _lines(source):
+        start = start or line.number
+        size += MAX_LINE_BYTES if line.too_long else len(line.text)
+        if size < MAX_LINE_BYTES or not parts:
+            parts.append(line.text.removesuffix("\\"))
+        if not line.text.endswith("\\"):
+            if text := "\n".join(parts):
+                yield _entry(start, text)._replace(too_long=size >= MAX_LINE_BYTES)
+            parts, start, size = [], 0, 0
+    if parts:
+        yield _entry(start, "\n".join(parts))._replace(too_long=size >= MAX_LINE_BYTES)
+
+
+def _entry(line: int, text: str) -> Entry:
+    # A command's own last backslash is followed by a space, so that it does not continue.
+    if text.endswith(" ") and text.rstrip(" ").endswith("\\"):
+        text = text[:-1]
+    if found := _PREFIX.match(text):
+        return Entry(line, text[found.end() :], int(found[1]), int(found[2]) or None)
+    return Entry(line, text[1:] if text.startswith("\\:") else text)
+
+
+def _recognises(source: Input) -> bool:
+    return bool(_PREFIX.search(source.head_text)) or is_named(
+        source, r"z(sh)?[._-]?history|histfile"
+    )
+
+
+def _read(source: Input, options: ReadOptions) -> Iterator[Row]:
+    return history_rows(source, "zsh", _entries(source), options)
+
+
+FORMAT = Format("zsh", _recognises, _read)

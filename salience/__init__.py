@@ -1,1 +1,54 @@
-"""Salience."""
+"""Salience: a private memory of screen and activity events that can be asked questions.
+
+Names are loaded on first use, so that the command line starts quickly and `Client` imports none of
+the other top-level packages.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from salience.mind import Mind
+    from schemas.errors import (
+        InputError,
+        ModelError,
+        NotFoundError,
+        SalienceError,
+        StoreError,
+        UsageError,
+    )
+    from schemas.event import Event
+    from schemas.intake import Counts
+    from schemas.memory import Memory
+    from schemas.operations.recall import Answer
+
+__all__ = [
+    "Answer",
+    "Counts",
+    "Event",
+    "InputError",
+    "Memory",
+    "Mind",
+    "ModelError",
+    "NotFoundError",
+    "SalienceError",
+    "StoreError",
+    "UsageError",
+]
+
+_HOMES = {
+    "Answer": "schemas.operations.recall",
+    "Counts": "schemas.intake",
+    "Event": "schemas.event",
+    "Memory": "schemas.memory",
+    "Mind": "salience.mind",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'salience' has no attribute {name!r}")
+    from salience.shadowing import refuse_if_shadowed
+
+    refuse_if_shadowed(name)
+    return getattr(import_module(_HOMES.get(name, "schemas.errors")), name)

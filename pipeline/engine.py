@@ -1,0 +1,162 @@
+"""One open mind: its store, and everything in memory that is derived from the store.
+
+Only the mind's owner builds one. Every use holds `lock`. What is in memory runs ahead of the store
+during a transaction, so when one fails, all of it is dropped and loaded again on demand.
+"""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import duckdb
+
+from pipeline.flow import Flow
+from pipeline.memories import Memories
+from pipeline.rejected import RejectedLines
+from pipeline.settings import Settings
+from pipeline.store import memories, rounds
+from pipeline.store.database import DATABASE_FILE, Database
+from pipeline.store.shelves import StoredShelf
+from schemas.errors import ModelError, StoreError
+from schemas.messages import Round
+from stages.catalog import Catalog
+
+if TYPE_CHECKING:
+    from pipeline.embedding.encoder import OnnxEncoder
+    from pipeline.index.vectors import VectorIndex
+    from pipeline.index.words import WordIndex
+
+_LOADED = ("db", "catalog", "vectors", "words", "flow", "encoder", "rejected", "_shelves")
+
+
+class Engine:
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        self.name = folder.name
+        self.folder = folder
+        self.settings = settings
+        self.zone = settings.zone
+        self.lock = threading.RLock()
+        self.memories = Memories(self)
+        self.listeners: list[Callable[[Sequence[Round]], None]] = []
+        """Each is told of new rounds once they are committed, while the lock is held."""
+        self._in_transaction = False
+        self._announced: list[Round] = []
+        self._closed = False
+
+    @cached_property
+    def db(self) -> Database:
+        if self._closed:
+            raise StoreError(f"the mind {self.name!r} is closed")
+        return Database(self.folder / DATABASE_FILE)
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        catalog = memories.load_catalog(self.db)
+        rounds.load_strengths(self.db, catalog)
+        return catalog
+
+    @cached_property
+    def encoder(self) -> "OnnxEncoder":
+        from pipeline.embedding.encoder import load_encoder
+
+        built_with, wanted = self.db.meta("model"), self.settings.model
+        if built_with not in (None, wanted):
+            raise ModelError(
+                f"this mind was built with the model {built_with}, not {wanted}: "
+                "set it back, or run `salience reindex`"
+            )
+        encoder = load_encoder(wanted)
+        if built_with is None:
+            self.db.set_meta("model", wanted)
+            self.db.set_meta("dimensions", encoder.dimensions)
+        return encoder
+
+    @cached_property
+    def vectors(self) -> "VectorIndex":
+        from pipeline.index.vectors import VectorIndex
+
+        dimensions = int(self.db.meta("dimensions") or self.encoder.dimensions)
+        return VectorIndex(self.folder / "vectors", self.db, dimensions)
+
+    @cached_property
+    def words(self) -> "WordIndex":
+        from pipeline.index.words import WordIndex
+
+        return WordIndex(self.folder / "words", self.db)
+
+    @cached_property
+    def flow(self) -> Flow:
+        return Flow(self)
+
+    @cached_property
+    def rejected(self) -> RejectedLines:
+        return RejectedLines(self.folder)
+
+    @cached_property
+    def _shelves(self) -> dict[str, StoredShelf]:
+        return {}
+
+    def shelf(self, name: str) -> StoredShelf:
+        return self._shelves.setdefault(name, StoredShelf(self.db, name))
+
+    def announce(self, contests: Sequence[Round]) -> None:
+        self._announced.extend(contests)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Hold the lock, and turn a failure of the disk or the database into one sentence."""
+        with self.lock:
+            try:
+                yield
+            except (duckdb.Error, OSError) as error:
+                if not self._in_transaction:
+                    self.unload()
+                cause = str(error).partition("\n")[0]
+                raise StoreError(f"the store in {self.folder} failed: {cause}") from error
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A transaction, which includes the stages' state. An inner one joins the outer one."""
+        with self.reading():
+            if self._in_transaction:
+                yield
+                return
+            try:
+                self._in_transaction = True
+                self.db.begin()
+                yield
+                for shelf in self._shelves.values():
+                    shelf.save()
+                self.db.commit()
+            except BaseException:
+                self.unload()
+                raise
+            finally:
+                self._in_transaction = False
+                announced, self._announced = self._announced, []
+            for listener in self.listeners if announced else ():
+                listener(announced)
+
+    def unload(self) -> None:
+        """Close the store, which rolls back, and forget all that was read from it."""
+        loaded = {name: self.__dict__.pop(name, None) for name in _LOADED}
+        if loaded["db"]:
+            loaded["db"].close()
+
+    def save_indexes(self) -> None:
+        """Spare the next owner the catching up. Not for use within a transaction."""
+        with self.reading():
+            if "vectors" in self.__dict__:
+                self.vectors.save()
+                self.words.catch_up()
+
+    def close(self) -> None:
+        with self.reading():
+            try:
+                self.save_indexes()
+            finally:
+                self._closed = True
+                self.unload()

@@ -1,0 +1,45 @@
+"""The four stateful stages of one mind, wired to its store. Both runners drive these objects."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from pipeline.archive import StoredArchive
+from pipeline.library import IndexedLibrary
+from pipeline.store.rounds import StoredLog
+from schemas.event import Event
+from stages.attend.unprompted import Attend
+from stages.cache.stage import Cache, Cached
+from stages.filter.stage import Filter
+from stages.remember import Remember
+
+if TYPE_CHECKING:
+    from pipeline.engine import Engine
+
+
+class Flow:
+    """Call a stage inside `Engine.writing()`. Each is built on first use, as some need no model."""
+
+    def __init__(self, engine: "Engine") -> None:
+        self._engine = engine
+
+    def cache(self, events: Sequence[Event]) -> Cached:
+        return self._cache(events)
+
+    @cached_property
+    def _cache(self) -> Cache:
+        engine = self._engine
+        shelves = engine.shelf("cache"), engine.shelf("screens")
+        return Cache(StoredArchive(engine), engine.encoder, *shelves)
+
+    @cached_property
+    def filter(self) -> Filter:
+        return Filter(self._engine.shelf("filter"), self._engine.settings.filter.seats)
+
+    @cached_property
+    def attend(self) -> Attend:
+        return Attend(IndexedLibrary(self._engine), self._engine.shelf("attend"))
+
+    @cached_property
+    def remember(self) -> Remember:
+        return Remember(StoredLog(self._engine.db), self._engine.catalog)

@@ -1,0 +1,49 @@
+"""Where things are kept: `<home>/settings.toml`, and a private folder per mind in `<home>/minds`."""
+
+import os
+from pathlib import Path
+
+from schemas.errors import StoreError, UsageError
+from schemas.event import check_mind_name
+
+
+def find_home(given: str | os.PathLike[str] | None = None) -> Path:
+    chosen = given or os.environ.get("SALIENCE_HOME")
+    if not chosen:
+        from platformdirs import user_data_dir
+
+        chosen = user_data_dir("salience", appauthor=False)
+    return Path(chosen).expanduser().absolute()
+
+
+def mind_folder(home: Path, name: str) -> Path:
+    try:
+        return home / "minds" / check_mind_name(name)
+    except ValueError as error:
+        raise UsageError(f"{name!r} cannot name a mind: {error}") from None
+
+
+def mind_names(home: Path) -> list[str]:
+    return sorted(path.parent.name for path in home.glob("minds/*/mind.duckdb"))
+
+
+def make_private(folder: Path) -> Path:
+    """Create the folder, and any missing parent, for this user alone."""
+    try:
+        for level in reversed([folder, *folder.parents]):
+            if not level.is_dir():
+                level.mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise StoreError(f"cannot create the folder {error.filename}: {error.strerror}") from None
+    return folder
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Replace a file so that a crash leaves the old one or the new one, readable by its user alone."""
+    unfinished = path.with_name(f"{path.name}.{os.getpid()}.new")
+    descriptor = os.open(unfinished, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+    with open(descriptor, "wb") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+        file.flush()
+        os.fsync(descriptor)
+    unfinished.replace(path)

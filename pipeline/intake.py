@@ -1,0 +1,107 @@
+"""From rows to minds: Perceive runs where the input is read, so secrets travel no further."""
+
+import queue
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from datetime import tzinfo
+from itertools import islice
+
+from pipeline.owner.host import Host
+from schemas.event import DEFAULT_MIND
+from schemas.intake import Counts, Rejection, Row, Skip
+from schemas.operations.ingest import Absorb
+from stages.perceive.stage import Perceive
+
+# Large enough to spread a commit's cost, small enough that a query waits for about a second.
+BATCH_ROWS = 512
+_BATCH_CHARACTERS = 8_000_000
+# How long a live row may wait for others to share its commit.
+_LINGER_SECONDS = 0.25
+
+
+class Intake:
+    """One file, call or pipe on its way in."""
+
+    def __init__(
+        self,
+        host: Host,
+        mind: str | None,
+        zone: tzinfo | None = None,
+        on_rejection: Callable[[Rejection], None] | None = None,
+    ) -> None:
+        """With no `mind` named, each event goes to its own, or else to the default one."""
+        self.counts = Counts()
+        self._host = host
+        self._mind = mind or DEFAULT_MIND
+        self._perceive = Perceive(zone or host.settings.zone, mind)
+        self._on_rejection = on_rejection
+
+    def take(self, rows: Iterable[Row]) -> Counts:
+        """Store the rows, a batch at a time. The counts are those of everything taken so far."""
+        for batch in self.perceived(rows):
+            for mind, request in batch.items():
+                self.counts += self._host.call(mind, request)
+        return self.counts
+
+    def perceived(self, rows: Iterable[Row]) -> Iterator[dict[str, Absorb]]:
+        """Batches of what Perceive made of the rows, by mind."""
+        remaining = iter(rows)
+        while batch := self._next_batch(remaining):
+            yield batch
+
+    def _next_batch(self, rows: Iterator[Row]) -> dict[str, Absorb]:
+        batch: dict[str, Absorb] = defaultdict(lambda: Absorb(events=[], rejections=[], skips={}))
+        size = 0
+        for row in islice(rows, BATCH_ROWS):
+            result = self._perceive(row)
+            if isinstance(result, Skip):
+                skips = batch[self._mind].skips
+                skips[result.rule] = skips.get(result.rule, 0) + 1
+            elif isinstance(result, Rejection):
+                batch[self._mind].rejections.append(result)
+                size += len(result.raw)
+                if self._on_rejection:
+                    self._on_rejection(result)
+            else:
+                batch[result.mind].events.append(result.event)
+                size += len(result.event.text or "")
+            if size > _BATCH_CHARACTERS:
+                break
+        return batch
+
+
+def as_they_come(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    """Group a live stream's rows, so that none waits for a later one that may never come."""
+    arrivals: queue.Queue[Row | Exception | None] = queue.Queue(BATCH_ROWS)
+
+    def read() -> None:
+        try:
+            for row in rows:
+                arrivals.put(row)
+            arrivals.put(None)
+        except Exception as error:
+            arrivals.put(error)
+
+    threading.Thread(target=read, name="salience-reader", daemon=True).start()
+    group: list[Row] = []
+    deadline = 0.0
+    while True:
+        try:
+            arrival = arrivals.get(timeout=max(0, deadline - time.monotonic()) if group else None)
+        except queue.Empty:
+            yield group
+            group = []
+            continue
+        if not isinstance(arrival, Row):
+            yield group
+            if arrival:
+                raise arrival
+            return
+        if not group:
+            deadline = time.monotonic() + _LINGER_SECONDS
+        group.append(arrival)
+        if len(group) == BATCH_ROWS:
+            yield group
+            group = []

@@ -1,0 +1,81 @@
+"""Adding and revising memories, so that the store, the catalog and the vector index agree.
+
+Call these inside `Engine.writing()`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from pipeline.store import links, memories, sightings
+from schemas.errors import NotFoundError
+from schemas.memory import Record, Version, memory_number
+from schemas.messages import StoredEvent
+from stages.geometry import Vectors
+
+if TYPE_CHECKING:
+    from pipeline.engine import Engine
+
+
+@dataclass(frozen=True, slots=True)
+class Derived:
+    """A memory to add, and what it rests on."""
+
+    record: Record
+    sources: Sequence[int] = ()
+    events: Sequence[StoredEvent] = ()
+    vector: Vectors | None = None
+    """Default: that of its text."""
+
+
+class Memories:
+    def __init__(self, engine: "Engine") -> None:
+        self._engine = engine
+
+    def named(self, given_id: str) -> Record:
+        number = memory_number(given_id)
+        record = memories.fetch(self._engine.db, [number]).get(number)
+        if record is None or given_id.strip() not in (record.id, str(number)):
+            raise NotFoundError(f"there is no memory {given_id!r}")
+        return record
+
+    def put(self, records: Sequence[Record], vectors: Vectors) -> None:
+        """Store numbered records as they are: new ones are added, and known ones replaced."""
+        if not records:
+            return
+        engine = self._engine
+        catalog, index = engine.catalog, engine.vectors
+        present = catalog["kind"]
+        new = [r.number for r in records if r.number >= len(present) or not present[r.number]]
+        memories.put(engine.db, records, vectors, first_new=min(new, default=2**31))
+        index.put([record.number for record in records], vectors)
+        for record in records:
+            catalog.enter(record)
+
+    def add(self, derived: Sequence[Derived]) -> list[Record]:
+        """Number and store derived memories."""
+        db = self._engine.db
+        vectors = self._engine.encoder.embed([new.record.text for new in derived])
+        records = [new.record.model_copy(update={"number": db.take("memory")}) for new in derived]
+        for row, new in enumerate(derived):
+            if new.vector is not None:
+                vectors[row] = new.vector
+        self.put(records, vectors)
+        pairs = [(record.number, new) for record, new in zip(records, derived, strict=True)]
+        links.replace(db, {number: new.sources for number, new in pairs if new.sources})
+        sightings.attach(db, [(number, event) for number, new in pairs for event in new.events])
+        return records
+
+    def revise(self, record: Record, reason: str, at: float, /, **changes: Any) -> Record:
+        """Change a record's fields, and keep what it was in its history."""
+        engine = self._engine
+        revised = record.model_copy(update=changes)
+        if revised == record:
+            return record
+        reworded = revised.text != record.text
+        vectors = (
+            engine.encoder.embed([revised.text]) if reworded else engine.vectors.get([record.number])
+        )
+        self.put([revised], vectors)
+        memories.keep_version(engine.db, Version(time=at, reason=reason, record=record))
+        return revised

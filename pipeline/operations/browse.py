@@ -1,0 +1,91 @@
+"""Looking at what a mind holds."""
+
+from pipeline import clock, views
+from pipeline.engine import Engine
+from pipeline.store import events, links, memories, rounds, sightings
+from schemas.memory import MOMENT, SCHEMA
+from schemas.operations.browse import (
+    Change,
+    Contest,
+    Listing,
+    ListMemories,
+    Now,
+    Present,
+    Show,
+    Status,
+    Summary,
+    Trail,
+)
+from schemas.times import DAY, iso
+
+_EVENTS_OF_MEMORY = 20
+_EVENTS_OF_SOURCE = 3
+
+
+def list_memories(engine: Engine, request: ListMemories) -> Listing:
+    records = memories.of_kind(engine.db, request.kind, request.limit)
+    return Listing(memories=views.listing(engine, records))
+
+
+def show(engine: Engine, request: Show) -> Trail:
+    db = engine.db
+    record = engine.memories.named(request.id)
+    number = record.number
+    beneath = list(views.descend(number, links.beneath(db, [number])))[1:]
+    seen = sightings.of(db, [number], limit=_EVENTS_OF_MEMORY)
+    seen |= sightings.of(db, beneath, limit=_EVENTS_OF_SOURCE)
+    shown = {event for sighted in seen.values() for _, event in sighted.matching}
+    return Trail(
+        memory=views.listing(engine, [record])[0],
+        sources=views.answers(engine, dict.fromkeys(beneath, 0.0)),
+        events=[stored.event for stored in events.fetch(db, shown, engine.zone)],
+        part_of=views.answers(engine, dict.fromkeys(links.parents(db, [number]).get(number, ()), 0)),
+        history=[
+            Change(
+                time=iso(version.time, engine.zone),
+                reason=version.reason,
+                text=version.record.text,
+                state=version.record.state,
+            )
+            for version in memories.history(db, number)
+        ],
+    )
+
+
+def now(engine: Engine, request: Now) -> Present:
+    # A day's grace, since a source's clock or zone may run ahead of this one.
+    focus = engine.flow.filter.current(clock.now(None, engine.zone) + DAY)
+    if focus is None:
+        return Present()
+    contest = focus.round
+    hidden = engine.catalog["suppressed"]
+    held = {n: a for n, a in zip(contest.winners, contest.activations, strict=True) if not hidden[n]}
+    return Present(
+        time=iso(contest.time, engine.zone),
+        memories=views.answers(engine, held),
+        suppressed=[
+            Contest(memory=loser, by=f"{MOMENT}-{pair.by}", strength=pair.strength)
+            for pair in contest.suppressed
+            if not hidden[pair.loser]
+            for loser in views.answers(engine, {pair.loser: 0.0})
+        ],
+        recalled=views.answers(engine, engine.flow.attend.bring_to_mind(focus)),
+    )
+
+
+def status(engine: Engine, request: Status) -> Summary:
+    db = engine.db
+    count, first, last = events.span(db)
+    return Summary(
+        mind=engine.name,
+        events=count,
+        sightings=sightings.count(db),
+        rounds=rounds.count(db),
+        winners=rounds.count_winners(db),
+        memories={MOMENT: 0, SCHEMA: 0} | memories.counts(db),
+        skipped=events.skipped(db),
+        first_event=None if first is None else iso(first, engine.zone),
+        last_event=None if last is None else iso(last, engine.zone),
+        model=db.meta("model"),
+        bytes=sum(path.stat().st_size for path in engine.folder.rglob("*") if path.is_file()),
+    )

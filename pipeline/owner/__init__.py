@@ -1,0 +1,1 @@
+"""One owner per mind: who holds it, and how everyone else reaches it."""

@@ -1,0 +1,62 @@
+"""The claim on a mind: a lock that dies with its process, and a note of where to find the owner."""
+
+import fcntl
+import json
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from pipeline.home import make_private, write_whole
+from schemas.errors import StoreError
+
+LOCK_FILE = "owner.lock"
+ADDRESS_FILE = "owner.json"
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    host: str
+    port: int
+    token: str
+    pid: int
+
+    @classmethod
+    def read(cls, folder: Path) -> Self | None:
+        try:
+            return cls(**json.loads((folder / ADDRESS_FILE).read_bytes()))
+        except (FileNotFoundError, ValueError, TypeError):
+            return None
+
+
+class Claim:
+    def __init__(self, folder: Path, descriptor: int) -> None:
+        self._folder = folder
+        self._descriptor = descriptor
+
+    @classmethod
+    def attempt(cls, folder: Path) -> Self | None:
+        """None if another owner has the mind."""
+        try:
+            descriptor = os.open(make_private(folder) / LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600)
+        except OSError as error:
+            raise StoreError(f"cannot open the mind in {folder}: {error.strerror}") from None
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(descriptor)
+            return None
+        (folder / ADDRESS_FILE).unlink(missing_ok=True)
+        return cls(folder, descriptor)
+
+    def publish(self, address: Address) -> None:
+        try:
+            write_whole(self._folder / ADDRESS_FILE, json.dumps(asdict(address)))
+        except OSError as error:
+            raise StoreError(f"cannot write to {self._folder}: {error.strerror}") from None
+
+    def give_up(self) -> None:
+        try:
+            (self._folder / ADDRESS_FILE).unlink(missing_ok=True)
+        finally:
+            os.close(self._descriptor)

@@ -1,0 +1,171 @@
+"""The minds that this process owns, and the way to those that it does not.
+
+DuckDB admits one process, so each mind has one owner: whoever holds its lock. Every owner listens,
+and everyone else goes through it. Each call finds the owner anew, so a mind can change hands
+between any two calls and nobody meets a lock error.
+"""
+
+import json
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pipeline.home import mind_folder
+from pipeline.operations import carry_out, make_request
+from pipeline.owner.claim import Address, Claim
+from pipeline.owner.wire import YIELD, OwnerGoneError, ask
+from schemas.errors import StoreError
+from schemas.operations import Request, Result
+
+if TYPE_CHECKING:
+    from pipeline.engine import Engine
+    from pipeline.owner.listener import Listener
+    from pipeline.settings import Settings
+
+_RETRY_SECONDS = 0.02
+_PATIENCE_SECONDS = 120.0
+# After yielding a mind, how long to leave it for whoever asked.
+_GRACE_SECONDS = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class _Holding:
+    claim: Claim
+    engine: "Engine"
+
+
+class Host:
+    def __init__(self, home: Path, *, yields: bool = True) -> None:
+        """`yields` is False for `salience run`, which gives up no mind on request."""
+        self.home = home
+        self._yields = yields
+        self._held: dict[str, _Holding] = {}
+        self._yielded: dict[str, float] = {}
+        self._lock = threading.Lock()
+        self._listener: Listener | None = None
+
+    @cached_property
+    def settings(self) -> "Settings":
+        from pipeline.settings import load_settings
+
+        return load_settings(self.home)
+
+    @property
+    def held(self) -> list[str]:
+        return list(self._held)
+
+    def call(self, mind: str, request: Request[Result]) -> Result:
+        """Carry out a request, here or at the mind's owner."""
+        for address in self._attempts(mind):
+            try:
+                if address is None:
+                    with self._using(mind) as engine:
+                        return carry_out(engine, request)
+                body = request.model_dump_json(exclude_unset=True).encode()
+                answer = ask(address, mind, request.operation(), body)
+                return request.result_type().model_validate_json(answer)
+            except OwnerGoneError:
+                continue
+        raise self._unreachable(mind)
+
+    def own(self, mind: str) -> "Engine":
+        """Become the mind's owner, asking the present one to yield."""
+        for address in self._attempts(mind):
+            try:
+                if address is None:
+                    with self._using(mind) as engine:
+                        return engine
+                ask(address, mind, YIELD)
+            except OwnerGoneError:
+                continue
+        raise self._unreachable(mind)
+
+    def hold_if_free(self, mind: str) -> bool:
+        """Whether this process owns the mind now."""
+        with self._lock:
+            if mind in self._held:
+                return True
+            if time.monotonic() < self._yielded.get(mind, 0.0):
+                return False
+            folder = mind_folder(self.home, mind)
+            if not (claim := Claim.attempt(folder)):
+                return False
+            try:
+                self._held[mind] = _Holding(claim, self._open(folder, claim))
+            except BaseException:
+                claim.give_up()
+                raise
+            return True
+
+    def release(self, mind: str) -> None:
+        if holding := self._held.get(mind):
+            with holding.engine.lock:
+                if self._held.get(mind) is holding:
+                    try:
+                        holding.engine.close()
+                    finally:
+                        del self._held[mind]
+                        holding.claim.give_up()
+
+    def close(self) -> None:
+        try:
+            for mind in self.held:
+                self.release(mind)
+        finally:
+            if self._listener:
+                self._listener.close()
+                self._listener = None
+
+    def _open(self, folder: Path, claim: Claim) -> "Engine":
+        from pipeline.engine import Engine
+        from pipeline.owner.listener import Listener
+
+        self._listener = self._listener or Listener(self.settings.server, self._serve)
+        claim.publish(self._listener.address)
+        return Engine(folder, self.settings)
+
+    def _attempts(self, mind: str) -> Iterator[Address | None]:
+        """Where to try next: another owner's address, or None for here."""
+        waited = 0.0
+        while waited < _PATIENCE_SECONDS:
+            if self.hold_if_free(mind):
+                yield None
+            elif address := Address.read(mind_folder(self.home, mind)):
+                yield address
+            time.sleep(_RETRY_SECONDS)
+            waited += _RETRY_SECONDS
+
+    def _unreachable(self, mind: str) -> StoreError:
+        address = Address.read(mind_folder(self.home, mind))
+        owner = f"process {address.pid} at {address.host}" if address else "another process"
+        return StoreError(f"the mind {mind!r} is held by {owner}, which does not answer or yield")
+
+    @contextmanager
+    def _using(self, mind: str) -> Iterator["Engine"]:
+        holding = self._held.get(mind)
+        if holding is None:
+            raise OwnerGoneError
+        with holding.engine.lock:
+            if self._held.get(mind) is not holding:
+                raise OwnerGoneError
+            yield holding.engine
+
+    def _serve(self, mind: str, operation: str, body: bytes) -> bytes:
+        if operation == YIELD:
+            if not self._yields:
+                raise OwnerGoneError
+            with self._using(mind):
+                self._yielded[mind] = float("inf")
+                try:
+                    self.release(mind)
+                finally:
+                    self._yielded[mind] = time.monotonic() + _GRACE_SECONDS
+            return b"{}"
+        request = make_request(operation, json.loads(body))
+        with self._using(mind) as engine:
+            return bytes(carry_out(engine, request).model_dump_json().encode())

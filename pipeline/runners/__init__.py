@@ -1,0 +1,1 @@
+"""What drives the stages: the embedded runner, and Kafka."""

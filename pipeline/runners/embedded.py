@@ -1,0 +1,16 @@
+"""The embedded runner: all stages in this process, and one transaction for a batch."""
+
+from collections.abc import Sequence
+
+from pipeline.engine import Engine
+from schemas.event import Event
+from stages.cache.stage import Cached
+
+
+def run_batch(engine: Engine, events: Sequence[Event]) -> Cached:
+    """Take perceived events through the other four stages."""
+    with engine.writing():
+        flow = engine.flow
+        cached = flow.cache(events)
+        engine.announce(flow.remember(flow.attend(flow.filter(cached.sightings))))
+    return cached

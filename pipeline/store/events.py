@@ -1,0 +1,92 @@
+"""The `events` table."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import tzinfo
+from typing import Any
+
+from pipeline.store.database import Database, listed, to_json
+from schemas.event import Entity, Event
+from schemas.messages import StoredEvent
+from schemas.times import from_seconds
+from stages.cache.archive import EventKey, KnownEvent
+from stages.hashing import fingerprint
+
+_PLAIN_FIELDS = (
+    "id", "source", "kind", "app", "title", "url", "actor", "text", "duration", "outcome",
+    "provenance", "significance", "valence",
+)  # fmt: skip
+_COLUMNS = f"number, sitting, time, tags, entities, details, {', '.join(_PLAIN_FIELDS)}"
+
+
+def add(db: Database, events: Sequence[StoredEvent]) -> None:
+    db.append("events", [_row(stored) for stored in events])
+
+
+def _row(stored: StoredEvent) -> tuple[object, ...]:
+    event = stored.event
+    return (
+        stored.number,
+        fingerprint(event.source, event.id),
+        stored.sitting,
+        event.seconds,
+        *(getattr(event, name) for name in _PLAIN_FIELDS),
+        event.tags or None,
+        to_json([entity.model_dump() for entity in event.entities]),
+        to_json(event.details),
+    )
+
+
+def known(db: Database, keys: Sequence[EventKey]) -> dict[EventKey, KnownEvent]:
+    hashes = listed(fingerprint(*key) for key in keys)
+    rows = db.rows(f"SELECT source, id, number, duration FROM events WHERE key IN {hashes}")
+    return {
+        (source or "", event_id): KnownEvent(number, duration or 0.0)
+        for source, event_id, number, duration in rows
+    }
+
+
+def lengthen(db: Database, durations: Mapping[int, float]) -> None:
+    db.update("events", ["number", "duration"], list(durations.items()))
+
+
+def ids(db: Database, numbers: Iterable[int]) -> dict[int, str]:
+    return dict(db.rows(f"SELECT number, id FROM events WHERE number IN {listed(numbers)}"))
+
+
+def fetch(db: Database, numbers: Iterable[int], zone: tzinfo) -> list[StoredEvent]:
+    return select(db, zone, f"number IN {listed(numbers)} ORDER BY time, number")
+
+
+def select(db: Database, zone: tzinfo, condition: str, *parameters: object) -> list[StoredEvent]:
+    """For the store's own modules: `condition` is SQL."""
+    rows = db.rows(f"SELECT {_COLUMNS} FROM events WHERE {condition}", *parameters)
+    return [_stored(row, zone) for row in rows]
+
+
+def _stored(row: Sequence[Any], zone: tzinfo) -> StoredEvent:
+    number, sitting, time, tags, entities, details, *plain = row
+    event = Event.model_construct(
+        time=from_seconds(time, zone),
+        tags=tags or [],
+        entities=[Entity(**entity) for entity in json.loads(entities or "[]")],
+        details=json.loads(details or "{}"),
+        **dict(zip(_PLAIN_FIELDS, plain, strict=True)),
+    )
+    return StoredEvent.model_construct(number=number, sitting=sitting, event=event)
+
+
+def span(db: Database) -> tuple[int, float | None, float | None]:
+    """How many there are, and the times of the first and the last."""
+    count, first, last = db.rows("SELECT count(*), min(time), max(time) FROM events")[0]
+    return count, first, last
+
+
+def count_skips(db: Database, skips: Mapping[str, int]) -> None:
+    if skips:
+        before = skipped(db)
+        db.append("skips", [(rule, before.get(rule, 0) + n) for rule, n in skips.items()], "upsert")
+
+
+def skipped(db: Database) -> dict[str, int]:
+    return dict(db.rows("SELECT rule, count FROM skips ORDER BY count DESC, rule"))

@@ -1,0 +1,106 @@
+"""The `memories` table and the history of its rows. Write through `Engine.memories`."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from pipeline.store.database import Database, listed, to_json
+from schemas.memory import Record, Version
+from stages.catalog import NAMED_COLUMNS, Catalog
+from stages.geometry import Numbers, Vectors, pack, unpack
+
+_FIELDS = (
+    "number", "kind", "text", "time", "sitting", "app", "title", "url", "actor", "provenance",
+    "significance", "valence", "state", "recallable", "suppressed", "details", "fingerprint",
+)  # fmt: skip
+_COLUMNS = ", ".join(_FIELDS)
+_PAGE = 16_384
+
+
+def put(db: Database, records: Sequence[Record], vectors: Vectors, first_new: int) -> None:
+    """Rows numbered from `first_new` are added, and the rest replaced."""
+    added: list[tuple[object, ...]] = []
+    changed: list[tuple[object, ...]] = []
+    for record, vector in zip(records, vectors, strict=True):
+        values = record.__dict__ | {"details": to_json(record.details)}
+        row = (*(values[name] for name in _FIELDS), len(record.text), db.take("revision"))
+        (added if record.number >= first_new else changed).append((*row, pack(vector)))
+    db.append("memories", added)
+    db.update("memories", [*_FIELDS, "length", "revision", "vector"], changed)
+
+
+def fetch(db: Database, numbers: Iterable[int]) -> dict[int, Record]:
+    return {record.number: record for record in select(db, f"number IN {listed(numbers)}")}
+
+
+def of_kind(db: Database, kind: str | None, limit: int | None = None) -> list[Record]:
+    """Oldest first; with a limit, the newest so many."""
+    condition = "kind = coalesce(?, kind) ORDER BY time DESC, number DESC LIMIT ?"
+    return select(db, condition, kind, limit)[::-1]
+
+
+def select(db: Database, condition: str, *parameters: object) -> list[Record]:
+    """For the store's own modules: `condition` is SQL."""
+    rows = db.rows(f"SELECT {_COLUMNS} FROM memories WHERE {condition}", *parameters)
+    return [_record(row) for row in rows]
+
+
+def _record(row: Sequence[Any]) -> Record:
+    values = dict(zip(_FIELDS, row, strict=True))
+    return Record.model_validate(values | {"details": json.loads(values["details"] or "{}")})
+
+
+def counts(db: Database) -> dict[str, int]:
+    return dict(db.rows("SELECT kind, count(*) FROM memories GROUP BY kind ORDER BY 2 DESC, 1"))
+
+
+def changed_since(db: Database, revision: int) -> Iterator[list[Record]]:
+    for page in _pages(db, revision):
+        yield select(db, page)
+
+
+def vectors_since(db: Database, revision: int) -> Iterator[tuple[Numbers, Vectors]]:
+    for page in _pages(db, revision):
+        if rows := db.rows(f"SELECT number, vector FROM memories WHERE {page}"):
+            numbers, packed = zip(*rows, strict=True)
+            yield np.array(numbers), unpack(b"".join(packed)).reshape(len(rows), -1)
+
+
+def _pages(db: Database, revision: int) -> Iterator[str]:
+    for start in range(revision, db.last("revision"), _PAGE):
+        yield f"revision > {start} AND revision <= {start + _PAGE}"
+
+
+def load_catalog(db: Database) -> Catalog:
+    catalog = Catalog(db.last("memory") + 1)
+    columns = db.arrays(
+        "SELECT number, time, sitting, length, significance, valence, recallable, suppressed,"
+        f" fingerprint, {', '.join(f'hash({name}) AS {name}' for name in NAMED_COLUMNS)}"
+        " FROM memories"
+    )
+    for column in NAMED_COLUMNS:
+        # Hashes cross over as an array; a million strings would each become an object.
+        names = db.rows(f"SELECT DISTINCT hash({column}), {column} FROM memories ORDER BY 1")
+        codes = np.array([catalog.code(column, name) for _, name in names], np.int32)
+        hashes = np.array([hashed for hashed, _ in names], np.uint64)
+        columns[column] = codes[np.searchsorted(hashes, columns[column])]
+    catalog.fill(columns.pop("number"), columns)
+    return catalog
+
+
+def keep_version(db: Database, version: Version) -> None:
+    record = version.record
+    row = (record.number, db.last("revision"), version.time, version.reason)
+    db.append("history", [(*row, record.model_dump_json())])
+
+
+def history(db: Database, number: int) -> list[Version]:
+    rows = db.rows(
+        "SELECT time, reason, record FROM history WHERE memory = ? ORDER BY revision", number
+    )
+    return [
+        Version(time=time, reason=reason, record=Record.model_validate_json(record))
+        for time, reason, record in rows
+    ]

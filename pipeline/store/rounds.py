@@ -1,0 +1,79 @@
+"""The winner log, and canon."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from pipeline.store.database import Database
+from schemas.messages import CanonEntry, Round, Suppression
+from stages.catalog import Catalog
+
+_PAGE = 8_192
+# What `Round.strengthened` is in Python.
+_WINS = """
+    SELECT unnest(CASE kind WHEN 'query' THEN winners ELSE entered || recalled END) AS number, time
+    FROM rounds
+"""
+
+
+class StoredLog:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def append(self, rounds: Sequence[Round]) -> list[Round]:
+        numbered = [r.model_copy(update={"number": self._db.take("round")}) for r in rounds]
+        self._db.append("rounds", [_row(contest) for contest in numbered])
+        return numbered
+
+    def publish(self, entries: Sequence[CanonEntry]) -> None:
+        rows = [(self._db.take("canon"), e.memory, e.kind, e.time, e.retracted) for e in entries]
+        self._db.append("canon", rows)
+
+
+def _row(contest: Round) -> tuple[object, ...]:
+    return (
+        contest.number, contest.kind, contest.time, contest.sitting, contest.cue,
+        contest.entered, contest.winners, contest.activations,
+        [pair.loser for pair in contest.suppressed],
+        [pair.by for pair in contest.suppressed],
+        [pair.strength for pair in contest.suppressed],
+        contest.recalled,
+    )  # fmt: skip
+
+
+def _round(row: Sequence[Any]) -> Round:
+    number, kind, time, sitting, cue, entered, winners, activations, *contests, recalled = row
+    suppressed = [
+        Suppression(loser=loser, by=rival, strength=pressure)
+        for loser, rival, pressure in zip(*contests, strict=True)
+    ]
+    return Round(
+        number=number, kind=kind, time=time, sitting=sitting, cue=cue, entered=entered,
+        winners=winners, activations=activations, suppressed=suppressed, recalled=recalled,
+    )  # fmt: skip
+
+
+def replay(db: Database, after: int = 0) -> Iterator[Round]:
+    for start in range(after, db.last("round"), _PAGE):
+        sql = "SELECT * FROM rounds WHERE number > ? AND number <= ? ORDER BY number"
+        yield from map(_round, db.rows(sql, start, start + _PAGE))
+
+
+def canon(db: Database, after: int = 0, limit: int | None = None) -> list[CanonEntry]:
+    rows = db.rows("SELECT * FROM canon WHERE number > ? ORDER BY number LIMIT ?", after, limit)
+    return [CanonEntry(**dict(zip(CanonEntry.model_fields, row, strict=True))) for row in rows]
+
+
+def count(db: Database) -> int:
+    return int(db.value("SELECT count(*) FROM rounds"))
+
+
+def count_winners(db: Database) -> int:
+    return int(db.value(f"SELECT count(DISTINCT number) FROM ({_WINS})"))
+
+
+def load_strengths(db: Database, catalog: Catalog) -> None:
+    columns = db.arrays(
+        "SELECT number, count(*) AS wins, greatest(max(time), 0) AS renewed"
+        f" FROM ({_WINS}) GROUP BY number"
+    )
+    catalog.fill(columns.pop("number"), columns)

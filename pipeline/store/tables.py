@@ -1,0 +1,54 @@
+"""The stored format. Times are Unix seconds; numbers come from counters and are never reused."""
+
+FORMAT_VERSION = 1
+
+TABLES = {
+    # The format version, the embedding model, the store's identity and the counters.
+    "meta": "key VARCHAR PRIMARY KEY, value VARCHAR NOT NULL",
+    # `key` is a hash of source and id. Only `duration` ever changes, and only upwards.
+    "events": """
+        number BIGINT NOT NULL, key BIGINT NOT NULL, sitting INTEGER NOT NULL,
+        time DOUBLE NOT NULL, id VARCHAR NOT NULL, source VARCHAR, kind VARCHAR NOT NULL,
+        app VARCHAR, title VARCHAR, url VARCHAR, actor VARCHAR,
+        text VARCHAR USING COMPRESSION zstd, duration DOUBLE, outcome VARCHAR,
+        provenance VARCHAR NOT NULL, significance DOUBLE, valence DOUBLE,
+        tags VARCHAR[], entities VARCHAR, details VARCHAR
+    """,
+    # Every kind of memory. `vector` is float16. `revision` rises whenever the row changes, and
+    # tells the derived indexes what they lack.
+    "memories": """
+        number INTEGER NOT NULL, kind VARCHAR NOT NULL, text VARCHAR NOT NULL,
+        time DOUBLE NOT NULL, sitting INTEGER NOT NULL,
+        app VARCHAR, title VARCHAR, url VARCHAR, actor VARCHAR, provenance VARCHAR NOT NULL,
+        significance DOUBLE NOT NULL, valence DOUBLE NOT NULL, state VARCHAR NOT NULL,
+        recallable BOOLEAN NOT NULL, suppressed BOOLEAN NOT NULL, details VARCHAR,
+        fingerprint BIGINT NOT NULL, length INTEGER NOT NULL, revision BIGINT NOT NULL, vector BLOB
+    """,
+    # An event showed a memory, or stated it.
+    "sightings": """
+        number BIGINT NOT NULL, memory INTEGER NOT NULL, event BIGINT NOT NULL,
+        time DOUBLE NOT NULL, sitting INTEGER NOT NULL
+    """,
+    # A derived memory and its sources, the most telling first.
+    "links": "memory INTEGER NOT NULL, source INTEGER NOT NULL, place INTEGER NOT NULL",
+    # Earlier versions of derived memories, as JSON.
+    "history": """
+        memory INTEGER NOT NULL, revision BIGINT NOT NULL, time DOUBLE NOT NULL,
+        reason VARCHAR NOT NULL, record VARCHAR NOT NULL
+    """,
+    # The winner log. `activations` goes with `winners`; `rivals` and `pressures` with `losers`.
+    "rounds": """
+        number BIGINT NOT NULL, kind VARCHAR NOT NULL, time DOUBLE NOT NULL,
+        sitting INTEGER NOT NULL, cue VARCHAR, entered INTEGER[], winners INTEGER[],
+        activations DOUBLE[], losers INTEGER[], rivals INTEGER[], pressures DOUBLE[],
+        recalled INTEGER[]
+    """,
+    "canon": """
+        number BIGINT NOT NULL, memory INTEGER NOT NULL, kind VARCHAR NOT NULL,
+        time DOUBLE NOT NULL, retracted BOOLEAN NOT NULL
+    """,
+    # The stages' checkpoints, as JSON under a hashed key.
+    "states": "shelf VARCHAR, key BIGINT, value VARCHAR NOT NULL, PRIMARY KEY (shelf, key)",
+    # How many rows each rule has left out.
+    "skips": "rule VARCHAR PRIMARY KEY, count BIGINT NOT NULL",
+}

@@ -1,0 +1,93 @@
+"""Stored records as the doors give them out: with ids, local times, sources and events."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from pipeline.engine import Engine
+from pipeline.store import events, links, memories, sightings
+from pipeline.store.sightings import EVERYTHING, Scope, Seen
+from schemas.memory import MOMENT, Memory, Record, memory_id
+from schemas.times import iso
+
+EVENTS_IN_ANSWER = 20
+
+
+def answers(engine: Engine, scores: Mapping[int, float], scope: Scope = EVERYTHING) -> list[Memory]:
+    """These memories in this order, each with its score and a few events."""
+    found = memories.fetch(engine.db, scores)
+    records = [found[number] for number in scores if number in found]
+    views = _views(engine, records, scope, brief=True)
+    for record, view in zip(records, views, strict=True):
+        view.score = scores[record.number]
+    return views
+
+
+def listing(engine: Engine, records: Sequence[Record]) -> list[Memory]:
+    """These memories with all the events beneath them."""
+    return _views(engine, records, EVERYTHING, brief=False)
+
+
+def _views(engine: Engine, records: Sequence[Record], scope: Scope, brief: bool) -> list[Memory]:
+    if not records:
+        return []
+    db, zone = engine.db, engine.zone
+    sources = links.beneath(db, [record.number for record in records if record.kind != MOMENT])
+    reached = {record.number: list(descend(record.number, sources)) for record in records}
+    limit = EVENTS_IN_ANSWER if brief else None
+    seen = sightings.of(db, {n for numbers in reached.values() for n in numbers}, scope, limit)
+    chosen = {
+        number: _one_per_source(number, sources, seen)[:limit]
+        if brief and number in sources
+        else list(dict.fromkeys(e for n in numbers if n in seen for _, e in seen[n].matching))
+        for number, numbers in reached.items()
+    }
+    event_ids = events.ids(db, {event for numbers in chosen.values() for event in numbers})
+    names = {code: kind for kind, code in engine.catalog.codes["kind"].items()} if sources else {}
+    views = []
+    for record in records:
+        beneath = [seen[number] for number in reached[record.number] if number in seen]
+        latest = max((s.matching[0][0] for s in beneath if s.matching), default=record.time)
+        views.append(
+            Memory(
+                id=record.id,
+                kind=record.kind,
+                text=record.text,
+                time=iso(latest, zone),
+                first_seen=iso(min((s.first for s in beneath), default=record.time), zone),
+                last_seen=iso(max((s.last for s in beneath), default=record.time), zone),
+                app=record.app,
+                title=record.title,
+                url=record.url,
+                actor=record.actor,
+                provenance=record.provenance,
+                state=record.state,
+                sources=[
+                    memory_id(names[engine.catalog["kind"][source]], source)
+                    for source in sources.get(record.number, ())
+                ],
+                events=[event_ids[event] for event in chosen[record.number]],
+                details=record.details,
+            )
+        )
+    return views
+
+
+def descend(number: int, sources: Mapping[int, Sequence[int]]) -> Iterator[int]:
+    """The memory and everything beneath it, depth first, each once."""
+    waiting, visited = [number], set()
+    while waiting:
+        current = waiting.pop()
+        if current not in visited:
+            visited.add(current)
+            yield current
+            waiting.extend(reversed(sources.get(current, ())))
+
+
+def _one_per_source(
+    number: int, sources: Mapping[int, Sequence[int]], seen: Mapping[int, Seen]
+) -> list[int]:
+    groups = [[number], *(descend(source, sources) for source in sources[number])]
+    latest = (
+        next((seen[n].matching[0][1] for n in group if n in seen and seen[n].matching), None)
+        for group in groups
+    )
+    return list(dict.fromkeys(event for event in latest if event is not None))

@@ -1,0 +1,14 @@
+"""The methods that `Mind` and `Client` share, a module per area.
+
+They import `schemas` for type checking only, since `Client` must work without it.
+"""
+
+from salience.api.browse import BrowseMethods
+from salience.api.recall import RecallMethods
+
+
+class Methods(
+    BrowseMethods,
+    RecallMethods,
+):
+    """Everything that can be asked of a mind."""

@@ -1,0 +1,27 @@
+"""Looking at what a mind holds."""
+
+from typing import TYPE_CHECKING, cast
+
+from salience.api.base import Caller
+
+if TYPE_CHECKING:
+    from schemas.memory import Memory
+    from schemas.operations.browse import Present, Summary, Trail
+
+
+class BrowseMethods(Caller):
+    def memories(self, kind: str | None = None, *, limit: int | None = None) -> "list[Memory]":
+        """Every memory of a kind, oldest first; with `limit`, the newest so many."""
+        return cast("list[Memory]", self._call("list_memories", kind=kind, limit=limit).memories)
+
+    def show(self, id: str) -> "Trail":
+        """One memory, with its sources, their events and its history."""
+        return cast("Trail", self._call("show", id=id))
+
+    def now(self) -> "Present":
+        """Working memory, and what it brings to mind."""
+        return cast("Present", self._call("now"))
+
+    def status(self) -> "Summary":
+        """How many events, rounds and memories there are."""
+        return cast("Summary", self._call("status"))

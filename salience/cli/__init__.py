@@ -1,0 +1,55 @@
+"""The command line. Each module here registers its commands, and imports lazily what they need."""
+
+import io
+import os
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from salience.cli.app import app
+from salience.cli.output import warn
+
+_FAILED, _WRONG_USAGE = 1, 2
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("salience"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Ask your computer's history a question."""
+
+
+def load_commands() -> typer.Typer:
+    for module in pkgutil.iter_modules(__path__, f"{__name__}."):
+        import_module(module.name)
+    return app
+
+
+def main() -> None:
+    # Files that this process makes hold someone's history.
+    os.umask(0o077)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        load_commands()(prog_name="salience")
+    except Exception as error:
+        from schemas.errors import SalienceError, UsageError
+
+        if not isinstance(error, SalienceError | OSError):
+            raise
+        warn(str(error))
+        sys.exit(_WRONG_USAGE if isinstance(error, UsageError) else _FAILED)

@@ -1,0 +1,93 @@
+"""The command tree, and the options that every command takes."""
+
+import inspect
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from salience.cli.session import Session
+
+# The order of `salience --help`. Whatever is not named here comes last.
+_SECTIONS = {
+    "Every day": (
+        "recall", "now", "resume", "brief", "timeline", "tell", "context", "show", "ui",
+    ),
+    "Recording": ("setup", "ingest", "watch", "hook", "pause", "unpause", "erase"),
+    "What it knows": (
+        "projects", "tasks", "notes", "beliefs", "identity", "methods", "appraise", "list",
+        "suppress", "canon",
+    ),
+    "Running it": ("status", "sleep", "run", "schedule", "follow", "mcp", "token"),
+}  # fmt: skip
+_REST = "Upkeep"
+
+
+class _Sections(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        left = {name: command for name, command in self.commands.items() if not command.hidden}
+        for heading, names in (*_SECTIONS.items(), (_REST, tuple(sorted(left)))):
+            rows = [(f"{n:9}", left.pop(n).get_short_help_str(66)) for n in names if n in left]
+            if rows:
+                with formatter.section(heading):
+                    formatter.write_dl(rows)
+
+
+def _tree(**options: Any) -> typer.Typer:
+    # Plain help: Rich's would take longer to import than all the rest of `--help`.
+    return typer.Typer(
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        add_completion=False,
+        no_args_is_help=True,
+        context_settings={"help_option_names": ["-h", "--help"]},
+        **options,
+    )
+
+
+app = _tree(cls=_Sections, help="Ask your computer's history a question.")
+
+
+def group(name: str, summary: str) -> typer.Typer:
+    """A command with commands of its own, such as `salience notes`."""
+    branch = _tree(help=summary)
+    app.add_typer(branch, name=name)
+    return branch
+
+
+def _common_options(
+    home: Annotated[
+        Path | None, typer.Option(envvar="SALIENCE_HOME", help="The data folder.", metavar="DIR")
+    ] = None,
+    mind: Annotated[
+        str | None, typer.Option(envvar="SALIENCE_MIND", help="Whose memory.", metavar="NAME")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+) -> Session:
+    return Session(home, mind, as_json)
+
+
+Command = Callable[..., None]
+
+
+def command(name: str, within: typer.Typer = app) -> Callable[[Command], Command]:
+    """Register a function that takes a `Session`, then its own arguments and options."""
+
+    def register(function: Command) -> Command:
+        own = list(inspect.signature(function).parameters.values())[1:]
+        common = inspect.signature(_common_options).parameters
+        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *common.values())]
+
+        def run(**given: Any) -> None:
+            with closing(_common_options(**{key: given.pop(key) for key in common})) as session:
+                function(session, **given)
+
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        within.command(name, help=inspect.getdoc(function))(run)
+        return function
+
+    return register

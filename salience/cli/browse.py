@@ -1,0 +1,108 @@
+"""`salience now`, `show` and `list`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from salience.cli.app import command
+from salience.cli.cards import card, heading
+from salience.cli.output import Output, counted, local_time, one_line
+from salience.cli.session import Session
+
+if TYPE_CHECKING:
+    from schemas.event import Event
+    from schemas.memory import Memory
+    from schemas.operations.browse import Listing, Present, Trail
+
+_BAR_CELLS = 8
+
+
+@command("now")
+def now(session: Session) -> None:
+    """Show working memory and what it brings to mind."""
+    session.report(session.mind.now(), _render_present)
+
+
+def _render_present(out: Output, present: "Present") -> None:
+    if present.time is None:
+        out.line("Working memory is empty. Give it something with `salience ingest`.")
+        return
+    out.line(("Working memory", "bold"), f" at {local_time(present.time)}")
+    for memory in present.memories:
+        cells = max(1, round(memory.score * _BAR_CELLS))
+        bar = ("█" * cells).ljust(_BAR_CELLS, "·")
+        place = f"  {one_line(memory.app or '', 30)}  {memory.id}"
+        out.line((bar, "green"), f" {one_line(memory.text, 90)}", (place, "dim"), indent=2)
+        for contest in present.suppressed:
+            if contest.by == memory.id:
+                loser = one_line(contest.memory.text, 70)
+                out.line((f"suppresses {loser}  {contest.memory.id}", "dim"), indent=13)
+    if present.recalled:
+        out.line()
+        out.line(("It brings to mind", "bold"))
+    for memory in present.recalled:
+        card(out, memory, indent=2)
+
+
+@command("show")
+def show(
+    session: Session,
+    id: Annotated[str, typer.Argument(help="A memory's id, such as schema-412.", metavar="ID")],
+) -> None:
+    """Show one memory and its trail down to events."""
+    session.report(session.mind.show(id), _render_trail)
+
+
+def _render_trail(out: Output, trail: "Trail") -> None:
+    memory = trail.memory
+    out.line(*heading(memory))
+    out.line(memory.text, indent=3)
+    if memory.url:
+        out.line((memory.url, "underline"), indent=3)
+    if memory.events:
+        span = f"{local_time(memory.first_seen)} to {local_time(memory.last_seen)}"
+        out.line((f"{counted(len(memory.events), 'event')}, {span}", "dim"), indent=3)
+    out.line()
+    sources = {source.id: source for source in trail.sources}
+    _render_beneath(out, memory, sources, {event.id: event for event in trail.events}, 0)
+    for parent in trail.part_of:
+        out.line(("Part of ", "bold"), one_line(parent.text, 90), (f"  {parent.id}", "dim"))
+    for change in trail.history:
+        until = f"Until {local_time(change.time)} ({change.reason}): "
+        out.line((until, "dim"), one_line(change.text, 120))
+
+
+def _render_beneath(
+    out: Output,
+    memory: "Memory",
+    unshown: dict[str, "Memory"],
+    events: "dict[str | None, Event]",
+    indent: int,
+) -> None:
+    for source in [unshown.pop(name) for name in memory.sources if name in unshown]:
+        card(out, source, "└ ", indent=indent)
+        _render_beneath(out, source, unshown, events, indent + 3)
+    if not memory.sources:
+        for event in [events[name] for name in memory.events if name in events]:
+            facts = [local_time(event.time), event.kind, event.source, event.outcome]
+            described = " · ".join(one_line(fact, 40) for fact in facts if fact)
+            out.line((f"└ {described}  event {one_line(event.id or '')}", "dim"), indent=indent)
+
+
+@command("list")
+def list_memories(
+    session: Session,
+    kind: Annotated[str | None, typer.Option(help="Such as moment, schema or note.")] = None,
+    limit: Annotated[int | None, typer.Option(help="Only the newest so many.")] = None,
+) -> None:
+    """List every memory of a kind, oldest first."""
+    from schemas.operations.browse import Listing
+
+    session.report(Listing(memories=session.mind.memories(kind, limit=limit)), _render_listing)
+
+
+def _render_listing(out: Output, listing: "Listing") -> None:
+    if not listing.memories:
+        out.line("There are none. `salience status` shows the kinds that this mind has.")
+    for memory in listing.memories:
+        card(out, memory)

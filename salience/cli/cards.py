@@ -1,0 +1,26 @@
+"""How a memory looks in the terminal."""
+
+from typing import TYPE_CHECKING
+
+from salience.cli.output import Output, Part, local_time, one_line
+
+if TYPE_CHECKING:
+    from schemas.memory import Memory
+
+
+def heading(memory: "Memory") -> list[Part]:
+    """Its time, where it was seen, and its id."""
+    title = memory.title if memory.title and memory.title not in memory.text else None
+    origin = None if memory.provenance == "observed" else memory.provenance
+    state = None if memory.state == "active" else memory.state
+    facts = [one_line(fact, 60) for fact in (memory.app, memory.actor, title, origin, state) if fact]
+    return [
+        (local_time(memory.time), "cyan"),
+        "".join(f" · {fact}" for fact in facts),
+        (f"  {memory.id}", "dim"),
+    ]
+
+
+def card(out: Output, memory: "Memory", *lead: Part, indent: int = 0) -> None:
+    out.line(*lead, *heading(memory), indent=indent)
+    out.line((one_line(memory.text, 240), "" if memory.kind == "moment" else "bold"), indent=indent + 3)

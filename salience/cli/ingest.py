@@ -1,0 +1,112 @@
+"""`salience ingest`."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from salience.cli.app import command
+from salience.cli.output import Output, counted, warn
+from salience.cli.progress import progress_bar
+from salience.cli.session import Session
+
+if TYPE_CHECKING:
+    from pipeline.sources import ReadOptions
+    from schemas.intake import Counts, Rejection, Row
+
+_STDIN = Path("-")
+_REJECTIONS_SHOWN = 20
+_ROWS_PER_UPDATE = 128
+
+
+@command("ingest")
+def ingest(
+    session: Session,
+    paths: Annotated[
+        list[Path],
+        typer.Argument(help="Files or git repositories; - for stdin.", metavar="PATH..."),
+    ],
+    format: Annotated[str | None, typer.Option(help="Default: recognised by content.")] = None,
+    timezone: Annotated[str | None, typer.Option(help="The zone of times that have none.")] = None,
+    since: Annotated[str | None, typer.Option(help="Skip events before this time.")] = None,
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help="How to read 03/04/2026.")
+    ] = None,
+) -> None:
+    """Read events from files or a live pipe."""
+    from pipeline import clock
+    from pipeline.home import mind_folder
+    from pipeline.intake import Intake
+    from pipeline.rejected import REJECTED_FILE
+    from pipeline.settings import find_zone
+    from pipeline.sources import ReadOptions
+
+    if _STDIN in paths and len(paths) > 1:
+        raise typer.BadParameter("- reads stdin, and cannot be given with other inputs")
+    folder = mind_folder(session.home, session.mind_name)
+    zone = find_zone(timezone) if timezone else session.host.settings.zone
+    start, _ = clock.span(since, None, zone, clock.now(None, zone))
+    options = ReadOptions(zone=zone, format=format, since=start, day_first=day_first)
+    intake = Intake(session.host, session.named_mind, zone, _Complaints())
+    for rows in _row_groups(paths, options):
+        intake.take(rows)
+    session.report(intake.counts, _render)
+    if intake.counts.rejected:
+        kept = counted(intake.counts.rejected, "rejected row")
+        warn(f"{kept} kept aside in {folder / REJECTED_FILE}")
+        raise typer.Exit(1)
+
+
+def _row_groups(paths: list[Path], options: "ReadOptions") -> Iterator[Iterable["Row"]]:
+    """Rows in groups, each of which can be read to its end without waiting."""
+    from pipeline.intake import as_they_come
+    from pipeline.sources import read_inputs, read_stream
+
+    if paths == [_STDIN]:
+        # A reader of its own: a thread blocked on sys.stdin would abort the interpreter's exit.
+        stream = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
+        yield from as_they_come(read_stream(stream, options))
+        return
+    share: float | None = None
+
+    def advance(done: float) -> None:
+        nonlocal share
+        share = done
+
+    with progress_bar("Reading") as update:
+
+        def shown(rows: Iterable["Row"]) -> Iterator["Row"]:
+            for count, row in enumerate(rows):
+                if count % _ROWS_PER_UPDATE == 0:
+                    update(share, counted(count, "event"))
+                yield row
+
+        yield shown(read_inputs(paths, options, advance))
+
+
+class _Complaints:
+    """Names the first rejected rows. All of them are kept aside."""
+
+    def __init__(self) -> None:
+        self._count = 0
+
+    def __call__(self, rejection: "Rejection") -> None:
+        self._count += 1
+        if self._count <= _REJECTIONS_SHOWN:
+            warn(str(rejection))
+
+
+def _render(out: Output, counts: "Counts") -> None:
+    outcomes = {
+        "stored": counts.stored,
+        "already known": counts.duplicate,
+        "skipped": counts.skipped,
+        "rejected": counts.rejected,
+    }
+    told = ", ".join(f"{count:,} {name}" for name, count in outcomes.items() if count)
+    out.line(
+        f"Read {counted(counts.read, 'event')}{': ' + told if told else ''}. ",
+        (f"{counted(counts.moments, 'new moment')}.", "bold"),
+    )

@@ -1,0 +1,71 @@
+"""The terminal. Captured text is hostile: it is never read as markup, and loses control codes."""
+
+import json
+import re
+import sys
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+Part = str | tuple[str, str]
+"""Text, or text and its Rich style."""
+
+# C0 and C1 codes but for tab and newline, and the marks that reorder what follows them.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def harmless(text: str) -> str:
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, width: int = 160) -> str:
+    flat = " ".join(text[: 20 * width].split())
+    return flat if len(flat) <= width else flat[: width - 1].rstrip() + "…"
+
+
+def local_time(stamp: str | datetime) -> str:
+    """Results carry the user's offset already."""
+    instant = datetime.fromisoformat(stamp) if isinstance(stamp, str) else stamp
+    return f"{instant:%a} {instant.day} {instant:%b %Y %H:%M}"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def warn(message: str) -> None:
+    print(f"salience: {harmless(message)}", file=sys.stderr)
+
+
+class Output:
+    """Results go to stdout through `line` and `json`, and nothing else does."""
+
+    @cached_property
+    def _console(self) -> "Console":
+        from rich.console import Console
+
+        return Console(markup=False, highlight=False, emoji=False)
+
+    def line(self, *parts: Part, indent: int = 0) -> None:
+        styled = [(part, "") if isinstance(part, str) else part for part in parts]
+        styled = [(harmless(text), style) for text, style in styled]
+        if not sys.stdout.isatty():
+            plain = "".join(text for text, _ in styled)
+            print("\n".join((" " * indent + row).rstrip() for row in plain.split("\n")), flush=True)
+            return
+        from rich.text import Text
+
+        width = max(20, self._console.width - indent)
+        for row in Text.assemble(*styled).wrap(self._console, width):
+            row.rstrip()
+            self._console.print(Text(" " * indent) + row)
+
+    def json(self, value: object) -> None:
+        # ASCII only, so that it is harmless in a terminal and readable in any locale.
+        print(json.dumps(value), flush=True)
+
+    def warn(self, message: str) -> None:
+        warn(message)

@@ -1,0 +1,59 @@
+"""What a command works with: its home, its mind and its output."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from pipeline.owner.host import Host
+    from salience.api import Methods
+    from salience.cli.output import Output
+
+Shown = TypeVar("Shown", bound="BaseModel")
+
+
+class Session:
+    def __init__(self, home: Path | None, mind: str | None, as_json: bool) -> None:
+        self.named_mind = mind
+        """None unless the user named one."""
+        self.mind_name = mind or "default"
+        self.as_json = as_json
+        self._home = home
+
+    @cached_property
+    def home(self) -> Path:
+        from pipeline.home import find_home
+
+        return find_home(self._home)
+
+    @cached_property
+    def host(self) -> "Host":
+        from pipeline.owner.host import Host
+
+        return Host(self.home)
+
+    @cached_property
+    def mind(self) -> "Methods":
+        from salience.mind import Mind
+
+        return Mind(self.host, self.mind_name)
+
+    @cached_property
+    def out(self) -> "Output":
+        from salience.cli.output import Output
+
+        return Output()
+
+    def report(self, result: Shown, render: "Callable[[Output, Shown], None]") -> None:
+        """Print a result: as JSON if that was asked for, and otherwise for a person."""
+        if self.as_json:
+            self.out.json(result.model_dump(mode="json"))
+        else:
+            render(self.out, result)
+
+    def close(self) -> None:
+        if "host" in self.__dict__:
+            self.host.close()

@@ -1,0 +1,63 @@
+"""`Mind`: a memory in a folder, opened by this program."""
+
+import os
+import weakref
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+from pipeline.home import find_home, mind_folder
+from pipeline.operations import make_request
+from pipeline.owner.host import Host
+from salience.api import Methods
+from schemas.errors import UsageError
+from schemas.event import DEFAULT_MIND, Event
+from schemas.intake import Counts, Row
+
+EventLike = Mapping[str, Any] | Event
+
+
+class Mind(Methods):
+    """Safe to use from several threads, and while other processes use the same mind."""
+
+    def __init__(self, host: Host, name: str) -> None:
+        mind_folder(host.home, name)
+        self.name = name
+        self.home = host.home
+        self._host = host
+        self._close = weakref.finalize(self, host.close)
+
+    @classmethod
+    def open(cls, home: str | os.PathLike[str] | None = None, name: str = DEFAULT_MIND) -> Self:
+        """Open a mind, creating it if need be. `home` defaults to SALIENCE_HOME."""
+        mind = cls(Host(find_home(home)), name)
+        mind._host.hold_if_free(name)
+        return mind
+
+    def ingest(self, events: Iterable[EventLike] | EventLike) -> Counts:
+        """Store events. They are searchable on return; a bad one is counted and kept aside."""
+        from pipeline.intake import Intake
+
+        self._check_open()
+        if isinstance(events, str | bytes | os.PathLike):
+            raise UsageError("ingest takes events; to read a file, run `salience ingest PATH`")
+        many = [events] if isinstance(events, Mapping | Event) else events
+        rows = (Row("ingest", line, event) for line, event in enumerate(many, start=1))
+        return Intake(self._host, self.name).take(rows)
+
+    def close(self) -> None:
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _call(self, operation: str, /, **arguments: object) -> Any:
+        self._check_open()
+        given = {name: value for name, value in arguments.items() if value is not None}
+        return self._host.call(self.name, make_request(operation, given))
+
+    def _check_open(self) -> None:
+        if not self._close.alive:
+            raise UsageError(f"the mind {self.name!r} is closed")

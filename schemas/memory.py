@@ -1,0 +1,88 @@
+"""Memories: the stored record of any kind, and the view of it that the doors give out."""
+
+from typing import Any
+
+from pydantic import Field
+
+from schemas.base import Model
+from schemas.errors import NotFoundError
+from schemas.event import Provenance
+
+MOMENT = "moment"
+SCHEMA = "schema"
+
+
+def memory_id(kind: str, number: int) -> str:
+    return f"{kind}-{number}"
+
+
+def memory_number(given_id: str) -> int:
+    """All kinds share one run of numbers, so `412` names the same memory as `moment-412`."""
+    digits = given_id.strip().rpartition("-")[2]
+    if not (digits.isascii() and digits.isdigit() and len(digits) < 10):
+        raise NotFoundError(f"{given_id!r} is not a memory's id, which looks like moment-412")
+    return int(digits)
+
+
+class Record(Model):
+    """A memory as it is stored."""
+
+    number: int = 0
+    """Given by the store, from 1, and never given again."""
+    kind: str
+    text: str
+    time: float
+    """When it was first seen or made."""
+    sitting: int = 0
+    """Where a moment was first seen; 0 for what belongs to no sitting."""
+    app: str | None = None
+    title: str | None = None
+    url: str | None = None
+    actor: str | None = None
+    provenance: Provenance = "observed"
+    significance: float = 0.5
+    valence: float = 0.0
+    state: str = "active"
+    """Each kind has states of its own, such as a task's `open`."""
+    recallable: bool = True
+    """False keeps it out of answers, as for a note that is only suggested."""
+    suppressed: bool = False
+    details: dict[str, Any] = Field(default_factory=dict)
+    fingerprint: int = 0
+    """A hash of a moment's content, by which a repeat is known."""
+
+    @property
+    def id(self) -> str:
+        return memory_id(self.kind, self.number)
+
+
+class Version(Model):
+    """What a memory was until `time`, and why it changed."""
+
+    time: float
+    reason: str
+    record: Record
+
+
+class Memory(Model):
+    """Anything that recall can return. Times are ISO 8601 with an offset."""
+
+    id: str
+    kind: str
+    text: str
+    time: str
+    """Its latest matching sighting."""
+    first_seen: str
+    last_seen: str
+    app: str | None = None
+    title: str | None = None
+    url: str | None = None
+    actor: str | None = None
+    provenance: Provenance
+    state: str = "active"
+    score: float = 0.0
+    sources: list[str] = Field(default_factory=list)
+    """Ids of the memories that it was derived from."""
+    events: list[str] = Field(default_factory=list)
+    """Ids of the events beneath it: all in a listing, at most 20 in an answer."""
+    details: dict[str, Any] = Field(default_factory=dict)

@@ -1,0 +1,36 @@
+"""What can be asked of a mind: a request and its result for each operation, a module per area."""
+
+from datetime import datetime
+from typing import ClassVar, Generic, Literal, TypeVar
+
+from pydantic.alias_generators import to_snake
+
+from schemas.base import Model
+
+Result = TypeVar("Result", bound=Model)
+When = str | float | datetime
+Access = Literal["read", "write", "owner"]
+
+
+class Request(Model, Generic[Result]):
+    """An operation's arguments. It is named after its class: `AddNote` is `add_note`."""
+
+    access: ClassVar[Access] = "write"
+    """`read` is open to a read-only token; `owner` only to those who can read the data folder."""
+
+    @classmethod
+    def operation(cls) -> str:
+        return to_snake(cls.__name__)
+
+    @classmethod
+    def result_type(cls) -> type[Result]:
+        for base in cls.__mro__:
+            generic = getattr(base, "__pydantic_generic_metadata__", None)
+            if generic and generic["origin"] is Request:
+                result: type[Result] = generic["args"][0]
+                return result
+        raise TypeError(f"{cls.__name__} does not name its result")
+
+
+class Done(Model):
+    """The result of an operation that has nothing to report."""

@@ -1,0 +1,91 @@
+"""Looking at what a mind holds, which changes nothing."""
+
+from pydantic import Field
+
+from schemas.base import Model
+from schemas.event import Event
+from schemas.memory import Memory
+from schemas.operations import Request
+
+
+class Listing(Model):
+    memories: list[Memory]
+
+
+class ListMemories(Request[Listing]):
+    """Every memory of a kind, oldest first."""
+
+    access = "read"
+
+    kind: str | None = None
+    limit: int | None = Field(default=None, ge=1, le=2**31)
+    """Only the newest so many."""
+
+
+class Change(Model):
+    time: str
+    reason: str
+    text: str
+    state: str
+
+
+class Trail(Model):
+    memory: Memory
+    sources: list[Memory]
+    """Every memory beneath it, at any depth."""
+    events: list[Event]
+    """The latest few events of the memory and of each source."""
+    part_of: list[Memory]
+    history: list[Change]
+
+
+class Show(Request[Trail]):
+    """One memory, and the trail from it to its sources and their events."""
+
+    access = "read"
+
+    id: str
+
+
+class Contest(Model):
+    memory: Memory
+    by: str
+    strength: float
+
+
+class Present(Model):
+    time: str | None = None
+    """When the latest sighting reached working memory."""
+    memories: list[Memory] = Field(default_factory=list)
+    """Working memory. A score is an activation."""
+    suppressed: list[Contest] = Field(default_factory=list)
+    recalled: list[Memory] = Field(default_factory=list)
+
+
+class Now(Request[Present]):
+    """Working memory, and what it brings to mind."""
+
+    access = "read"
+
+
+class Summary(Model):
+    mind: str
+    events: int
+    sightings: int
+    rounds: int
+    winners: int
+    """Memories that have won at least one round."""
+    memories: dict[str, int]
+    skipped: dict[str, int]
+    """How many rows each rule has left out."""
+    first_event: str | None
+    last_event: str | None
+    model: str | None
+    bytes: int
+    warnings: list[str] = Field(default_factory=list)
+
+
+class Status(Request[Summary]):
+    """The funnel from events to schemas."""
+
+    access = "read"

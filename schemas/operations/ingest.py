@@ -1,0 +1,18 @@
+"""Handing perceived input to a mind."""
+
+from pydantic import Field
+
+from schemas.event import Event
+from schemas.intake import Counts, Rejection
+from schemas.operations import Request
+
+
+class Absorb(Request[Counts]):
+    """Store what Perceive made of one batch of rows."""
+
+    access = "owner"
+
+    events: list[Event] = Field(default_factory=list)
+    rejections: list[Rejection] = Field(default_factory=list)
+    skips: dict[str, int] = Field(default_factory=dict)
+    """How many rows each rule left out."""

@@ -1,0 +1,1 @@
+"""Maximum-volume retrieval, for a question or for the current focus."""

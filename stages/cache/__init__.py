@@ -1,0 +1,1 @@
+"""From events to moments: only what is new becomes one."""

@@ -1,0 +1,42 @@
+"""What Cache needs of the store."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from schemas.memory import Record
+from schemas.messages import Sighting, StoredEvent
+from stages.geometry import Vectors
+
+EventKey = tuple[str, str]
+"""An event's source ("" for none) and id."""
+
+
+@dataclass(slots=True)
+class KnownEvent:
+    number: int
+    duration: float
+
+
+class Archive(Protocol):
+    def upcoming(self, counter: str, /) -> int:
+        """The number that `take` will give next."""
+
+    def take(self, counter: str, /) -> int: ...
+
+    def known_events(self, keys: Sequence[EventKey], /) -> dict[EventKey, KnownEvent]: ...
+
+    def add_events(self, events: Sequence[StoredEvent], /) -> None: ...
+
+    def lengthen(self, durations: Mapping[int, float], /) -> None: ...
+
+    def find_moment(self, fingerprint: int, /) -> int | None: ...
+
+    def record(self, number: int, /) -> Record | None: ...
+
+    def vectors(self, numbers: Sequence[int], /) -> Vectors: ...
+
+    def put_moments(self, moments: Sequence[Record], vectors: Vectors, /) -> None:
+        """Add those that are new and replace those that are not."""
+
+    def add_sightings(self, sightings: Sequence[Sighting], /) -> None: ...

@@ -1,0 +1,155 @@
+"""The moments and sightings of one batch, gathered so that they are embedded and stored at once.
+
+Whatever the batch's size, the result is that of taking its events one at a time: a sighting
+carries the vector of the text as it stood then, even if a later event revised it.
+"""
+
+from dataclasses import dataclass
+
+from schemas.memory import MOMENT, Record
+from schemas.messages import Sighting, StoredEvent
+from schemas.times import MINUTE
+from stages.cache.archive import Archive
+from stages.geometry import Encoder, pack
+from stages.hashing import fingerprint
+from stages.significance import estimate
+
+# A draft that has not grown for this long is finished.
+HOLD_SECONDS = 15 * MINUTE
+
+
+@dataclass(frozen=True, slots=True)
+class _Seen:
+    moment: int
+    stored: StoredEvent
+    novel: bool
+    text: str | None
+    """None if the moment's stored vector is still right."""
+    horizon: int
+
+
+class Ledger:
+    _stored: StoredEvent
+    _sitting_start: int
+
+    def __init__(self, archive: Archive, holds: dict[int, float]) -> None:
+        """`holds` maps each draft to the time when it last changed, and is updated in place."""
+        self.new_moments = 0
+        self._archive = archive
+        self._holds = holds
+        self._changed: dict[int, Record] = {}
+        self._numbers: dict[int, int] = {}
+        self._seen: list[_Seen] = []
+        self._made: set[int] = set()
+        self._sighted: set[int] = set()
+
+    def turn_to(self, stored: StoredEvent, sitting_start: int) -> None:
+        self._stored, self._sitting_start = stored, sitting_start
+        self._made.clear()
+        self._sighted.clear()
+        now = stored.event.seconds
+        for number in [n for n, since in self._holds.items() if abs(now - since) > HOLD_SECONDS]:
+            del self._holds[number]
+
+    def moment(self, text: str) -> int:
+        """The moment with this text, made if it is new."""
+        content = self._fingerprint(text)
+        number = self._find(content)
+        if number is not None:
+            return number
+        event = self._stored.event
+        significance, valence = estimate(event, text)
+        record = Record(
+            number=self._archive.take("memory"),
+            kind=MOMENT,
+            text=text,
+            time=event.seconds,
+            sitting=self._stored.sitting,
+            app=event.app,
+            title=event.title,
+            url=event.url,
+            actor=event.actor,
+            provenance=event.provenance,
+            significance=significance,
+            valence=valence,
+            fingerprint=content,
+        )
+        self._change(record)
+        self._made.add(record.number)
+        self.new_moments += 1
+        return record.number
+
+    def sight(self, number: int) -> None:
+        if number in self._sighted:
+            return
+        self._sighted.add(number)
+        changed = self._changed.get(number)
+        horizon = min([self._sitting_start, *self._holds])
+        text = changed.text if changed else None
+        self._seen.append(_Seen(number, self._stored, number in self._made, text, horizon))
+
+    def hold(self, number: int) -> None:
+        if number in self._made or number in self._holds:
+            self._holds[number] = self._stored.event.seconds
+
+    def release(self, number: int) -> None:
+        self._holds.pop(number, None)
+
+    def revise(self, number: int, text: str) -> bool:
+        """Replace a draft's text, unless it is no longer held or another moment has that text."""
+        content = self._fingerprint(text)
+        if number not in self._holds or self._find(content) not in (None, number):
+            return False
+        record = self._changed.get(number) or self._archive.record(number)
+        if record is None:
+            return False
+        if record.fingerprint != content:
+            self._change(record.model_copy(update={"text": text, "fingerprint": content}))
+        self.hold(number)
+        return True
+
+    def commit(self, encoder: Encoder) -> list[Sighting]:
+        moments = list(self._changed.values())
+        texts = [moment.text for moment in moments]
+        wanted = list(dict.fromkeys(texts + [s.text for s in self._seen if s.text is not None]))
+        row_of = {text: row for row, text in enumerate(wanted)}
+        fresh = encoder.embed(wanted)
+        repeats = sorted({seen.moment for seen in self._seen if seen.text is None})
+        packed = dict(zip(repeats, map(pack, self._archive.vectors(repeats)), strict=True))
+        self._archive.put_moments(moments, fresh[[row_of[text] for text in texts]])
+        sightings = [
+            self._sighting(s, packed[s.moment] if s.text is None else pack(fresh[row_of[s.text]]))
+            for s in self._seen
+        ]
+        self._archive.add_sightings(sightings)
+        return sightings
+
+    def _sighting(self, seen: _Seen, vector: bytes) -> Sighting:
+        event = seen.stored.event
+        new_text = seen.text if seen.novel and seen.text else ""
+        return Sighting(
+            number=self._archive.take("sighting"),
+            moment=seen.moment,
+            event=seen.stored.number,
+            time=event.seconds,
+            duration=event.duration or 0.0,
+            sitting=seen.stored.sitting,
+            novel=seen.novel,
+            significance=estimate(event, new_text)[0],
+            vector=vector,
+            horizon=seen.horizon,
+        )
+
+    def _fingerprint(self, text: str) -> int:
+        event = self._stored.event
+        place = () if event.kind == "snapshot" else (event.title, event.url)
+        return fingerprint(text, event.provenance, event.app, event.actor, *place)
+
+    def _find(self, content: int) -> int | None:
+        number = self._numbers.get(content) or self._archive.find_moment(content)
+        revised = self._changed.get(number or 0)
+        return None if revised and revised.fingerprint != content else number
+
+    def _change(self, record: Record) -> None:
+        self._changed[record.number] = record
+        self._numbers[record.fingerprint] = record.number

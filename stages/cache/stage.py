@@ -1,0 +1,70 @@
+"""Cache: stores each new event, and turns what it shows into moments and sightings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from schemas.base import Model
+from schemas.event import Event
+from schemas.intake import Counts
+from schemas.messages import Sighting, StoredEvent
+from stages.cache.archive import Archive, KnownEvent
+from stages.cache.content import Content
+from stages.cache.ledger import Ledger
+from stages.cache.sittings import Sittings
+from stages.geometry import Encoder
+from stages.shelf import Shelf
+
+
+class _Progress(Model):
+    sittings: Sittings = Field(default_factory=Sittings)
+    holds: dict[int, float] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Cached:
+    counts: Counts
+    events: list[StoredEvent]
+    sightings: list[Sighting]
+
+
+class Cache:
+    def __init__(self, archive: Archive, encoder: Encoder, progress: Shelf, screens: Shelf) -> None:
+        """`progress` holds only numbers; `screens` holds text, and may be emptied at any time."""
+        self._archive = archive
+        self._encoder = encoder
+        self._shelf = progress
+        self._content = Content(screens, encoder.count_tokens, encoder.max_tokens)
+
+    def __call__(self, events: Sequence[Event]) -> Cached:
+        progress = self._shelf.get("progress", _Progress) or _Progress()
+        ledger = Ledger(self._archive, progress.holds)
+        keys = [(event.source or "", event.id or "") for event in events]
+        known = self._archive.known_events(keys)
+        stored: list[StoredEvent] = []
+        lengthened: dict[int, float] = {}
+        for key, event in zip(keys, events, strict=True):
+            duration = event.duration or 0.0
+            if earlier := known.get(key):
+                if duration > earlier.duration:
+                    earlier.duration = lengthened[earlier.number] = duration
+                continue
+            sitting = progress.sittings.place(event, self._archive.upcoming("memory"))
+            number = self._archive.take("event")
+            known[key] = KnownEvent(number, duration)
+            stored.append(StoredEvent(number=number, sitting=sitting.number, event=event))
+            ledger.turn_to(stored[-1], sitting.first_memory)
+            self._content.absorb(event, ledger)
+        self._archive.add_events(stored)
+        self._archive.lengthen(lengthened)
+        sightings = ledger.commit(self._encoder)
+        if stored:
+            self._shelf.put("progress", progress)
+        counts = Counts(
+            read=len(events),
+            stored=len(stored),
+            duplicate=len(events) - len(stored),
+            moments=ledger.new_moments,
+        )
+        return Cached(counts, stored, sightings)

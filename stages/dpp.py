@@ -1,0 +1,39 @@
+"""Greedy maximum-volume selection under L = diag(q) S diag(q).
+
+The incremental Cholesky form is from Chen, Zhang and Zhou, "Fast Greedy MAP Inference for
+Determinantal Point Process to Improve Recommendation Diversity" (2018).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stages.geometry import Scores
+
+# The share of a candidate that must lie outside the winners' span for it to add volume.
+MIN_RESIDUAL = 1e-3
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    winners: list[int]
+    """Places among the candidates, in the order of their choosing."""
+    taken: Scores
+    """taken[w, c]: the share of candidate c's volume that the w-th winner took away."""
+
+
+def max_volume(quality: Scores, similarity: Scores, seats: int) -> Selection:
+    """Fill the seats one by one with whatever multiplies det(L) most, until nothing adds volume."""
+    factors = np.zeros((min(seats, len(quality)), len(quality)))
+    residual = similarity.diagonal().copy()
+    winners: list[int] = []
+    for seat in range(len(factors)):
+        gain = np.where(residual > MIN_RESIDUAL, quality**2 * residual, 0.0)
+        best = int(gain.argmax())
+        if gain[best] <= 0:
+            break
+        winners.append(best)
+        shared = factors[:seat, best] @ factors[:seat]
+        factors[seat] = (similarity[best] - shared) / np.sqrt(residual[best])
+        residual -= factors[seat] ** 2
+    return Selection(winners, factors[: len(winners)] ** 2)

@@ -1,0 +1,1 @@
+"""Competitive inhibition: which moments hold the few seats of working memory."""

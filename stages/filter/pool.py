@@ -1,0 +1,124 @@
+"""The candidates of one sitting, and their competition for working memory."""
+
+import math
+
+import numpy as np
+from pydantic import Field
+
+from schemas.base import Model
+from schemas.messages import Sighting, Suppression
+from schemas.times import MINUTE
+from stages.geometry import Scores, Vectors, cosines, pack, unit, unpack
+from stages.inhibition import inhibition_weights, relatedness, settle
+
+# What a sighting brings: a floor, then novelty, time spent, significance and closeness to the focus.
+_BASE, _NOVELTY, _DWELL, _SIGNIFICANCE, _CLOSENESS = 0.35, 0.15, 0.15, 0.25, 0.1
+_DWELL_SECONDS = MINUTE
+_DECAY_SECONDS = 20 * MINUTE
+# Each arrival also ages the rest a little: some sources stamp a whole burst with one time.
+_DISPLACEMENT = 0.9
+_REVIVAL = 0.6
+# Below this activation a candidate holds no seat, even if one is free.
+_AWARE = 0.05
+_CANDIDATES_PER_SEAT = 3
+
+
+class PoolState(Model):
+    sitting: int
+    time: float
+    horizon: int = 0
+    moments: list[int] = Field(default_factory=list)
+    drive: list[float] = Field(default_factory=list)
+    vectors: list[bytes] = Field(default_factory=list)
+
+
+class Pool:
+    def __init__(self, state: PoolState, seats: int) -> None:
+        self.sitting, self.time, self.horizon = state.sitting, state.time, state.horizon
+        self.moments = list(state.moments)
+        self._seats = seats
+        self._drive = np.array(state.drive)
+        self._vectors = np.array([unpack(packed) for packed in state.vectors], np.float64)
+        self.activation: Scores = np.zeros(0)
+        self._seated: list[int] = []
+        if self.moments:
+            self._compete()
+
+    def state(self) -> PoolState:
+        return PoolState(
+            sitting=self.sitting,
+            time=self.time,
+            horizon=self.horizon,
+            moments=self.moments,
+            drive=self._drive.tolist(),
+            vectors=[pack(vector) for vector in self._vectors],
+        )
+
+    @property
+    def winners(self) -> list[int]:
+        return [self.moments[place] for place in self._seated]
+
+    @property
+    def activations(self) -> list[float]:
+        return [round(float(self.activation[place]), 4) for place in self._seated]
+
+    def focus(self) -> Vectors:
+        return unit(self.activation[self._seated] @ self._vectors[self._seated])
+
+    def suppressed(self) -> list[Suppression]:
+        """Those that would hold a seat but for inhibition, each with its main rival."""
+        losers = []
+        for place in np.argsort(-self._drive, kind="stable")[: self._seats].tolist():
+            if place not in self._seated and self._drive[place] >= _AWARE:
+                pressure = self._weights[place] * self.activation
+                rival = int(pressure.argmax())
+                strength = round(float(pressure[rival]), 4)
+                losers.append(
+                    Suppression(
+                        loser=self.moments[place], by=self.moments[rival], strength=strength
+                    )
+                )
+        return losers
+
+    def arrive(self, sighting: Sighting) -> None:
+        vector = unpack(sighting.vector).astype(np.float64)
+        if not self.moments:
+            self._vectors = np.zeros((0, len(vector)))
+        related = relatedness(cosines(self._vectors, vector))
+        push = self._push(sighting, related)
+        elapsed = max(0.0, sighting.time - self.time)
+        self.time, self.horizon = self.time + elapsed, sighting.horizon
+        self._drive *= _DISPLACEMENT * math.exp(-elapsed / _DECAY_SECONDS)
+        # A related arrival draws a fading candidate back up towards its own strength.
+        self._drive += _REVIVAL * related * np.maximum(push - self._drive, 0.0)
+        place = self._place_for(sighting.moment)
+        self._drive[place] = min(1.0, push + 0.25 * self._drive[place])
+        self._vectors[place] = vector
+        self._compete()
+
+    def _push(self, sighting: Sighting, related: Scores) -> float:
+        return (
+            _BASE
+            + _NOVELTY * sighting.novel
+            + _DWELL * (1 - math.exp(-sighting.duration / _DWELL_SECONDS))
+            + _SIGNIFICANCE * sighting.significance
+            + _CLOSENESS * float(related[self._seated].max(initial=0.0))
+        )
+
+    def _place_for(self, moment: int) -> int:
+        if moment in self.moments:
+            return self.moments.index(moment)
+        if len(self.moments) < self._seats * _CANDIDATES_PER_SEAT:
+            self.moments.append(moment)
+            self._drive = np.append(self._drive, 0.0)
+            self._vectors = np.pad(self._vectors, ((0, 1), (0, 0)))
+            return len(self.moments) - 1
+        weakest = int((self._drive + self.activation).argmin())
+        self.moments[weakest], self._drive[weakest] = moment, 0.0
+        return weakest
+
+    def _compete(self) -> None:
+        self._weights = inhibition_weights(cosines(self._vectors, self._vectors))
+        self.activation = settle(self._drive, self._weights)
+        strongest = np.argsort(-self.activation, kind="stable")[: self._seats].tolist()
+        self._seated = [place for place in strongest if self.activation[place] >= _AWARE]

@@ -1,0 +1,65 @@
+"""Filter: sightings compete for working memory. Losing costs attention, never storage."""
+
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from schemas.base import Model
+from schemas.messages import Focus, Round, Sighting
+from stages.cache.sittings import OPEN_SITTINGS
+from stages.filter.pool import Pool, PoolState
+from stages.geometry import pack
+from stages.shelf import Shelf
+
+
+class _Pools(Model):
+    open: list[PoolState] = Field(default_factory=list)
+    """Least recently joined first."""
+
+
+class Filter:
+    def __init__(self, shelf: Shelf, seats: int = 7) -> None:
+        self._shelf = shelf
+        self._seats = seats
+
+    def __call__(self, sightings: Sequence[Sighting]) -> list[Focus]:
+        """A focus for each sighting after which someone new holds a seat."""
+        if not sightings:
+            return []
+        pools = self._pools()
+        changes = []
+        for sighting in sightings:
+            pool = pools.pop(sighting.sitting, None) or Pool(
+                PoolState(sitting=sighting.sitting, time=sighting.time), self._seats
+            )
+            pools[pool.sitting] = pool
+            if len(pools) > OPEN_SITTINGS:
+                del pools[next(iter(pools))]
+            before = pool.winners
+            pool.arrive(sighting)
+            if entered := [winner for winner in pool.winners if winner not in before]:
+                changes.append(_focus(pool, entered, sighting.number))
+        self._shelf.put("pools", _Pools(open=[pool.state() for pool in pools.values()]))
+        return changes
+
+    def current(self, now: float) -> Focus | None:
+        """Working memory in the latest sitting that is not in the future."""
+        past = [pool for pool in self._pools().values() if pool.time <= now and pool.winners]
+        return _focus(max(past, key=lambda pool: pool.time), [], 0) if past else None
+
+    def _pools(self) -> dict[int, Pool]:
+        saved = self._shelf.get("pools", _Pools) or _Pools()
+        return {state.sitting: Pool(state, self._seats) for state in saved.open}
+
+
+def _focus(pool: Pool, entered: list[int], sighting: int) -> Focus:
+    contest = Round(
+        kind="focus",
+        time=pool.time,
+        sitting=pool.sitting,
+        entered=entered,
+        winners=pool.winners,
+        activations=pool.activations,
+        suppressed=pool.suppressed(),
+    )
+    return Focus(sighting=sighting, round=contest, vector=pack(pool.focus()), horizon=pool.horizon)

@@ -1,0 +1,33 @@
+"""Mutual inhibition: each candidate is pushed down by the others, by similarity and activation."""
+
+import numpy as np
+
+from stages.geometry import Scores
+
+# The cosine below which two texts have nothing to do with each other.
+UNRELATED = 0.3
+# Above 1, so that of two near-copies only the stronger stays active.
+INHIBITION = 1.25
+_SWEEPS = 3
+
+
+def relatedness(similarity: Scores) -> Scores:
+    related: Scores = np.clip((similarity - UNRELATED) / (1 - UNRELATED), 0.0, 1.0)
+    return related
+
+
+def inhibition_weights(similarity: Scores) -> Scores:
+    """Squared, so that near-copies fight while things on one topic can win side by side."""
+    weights = INHIBITION * relatedness(similarity) ** 2
+    np.fill_diagonal(weights, 0.0)
+    return weights
+
+
+def settle(drive: Scores, weights: Scores) -> Scores:
+    """The activations at rest: a = max(0, drive - weights @ a), solved strongest first."""
+    activation = np.zeros_like(drive)
+    order = np.argsort(-drive, kind="stable").tolist()
+    for _ in range(_SWEEPS):
+        for place in order:
+            activation[place] = max(0.0, drive[place] - weights[place] @ activation)
+    return activation

@@ -1,0 +1,1 @@
+"""Validation, exclusions and redaction: what may enter, and in what form."""

@@ -1,0 +1,76 @@
+"""Perceive: rows in; for each one a percept, a skip or a rejection out. It opens no store."""
+
+import json
+from collections import OrderedDict
+from datetime import tzinfo
+
+from pydantic import ValidationError
+
+from schemas.errors import describe
+from schemas.event import DEFAULT_MIND, Event
+from schemas.intake import Rejection, Row, Skip
+from schemas.limits import MAX_EVENT_CHARACTERS
+from schemas.messages import Percept
+from schemas.times import localize
+from stages.hashing import digest
+from stages.perceive.redaction import redact, redact_event
+
+# Identical rows share their time, so they stand close together; a live pipe must not grow for ever.
+_REMEMBERED_ROWS = 200_000
+
+
+class Perceive:
+    """One instance serves one file, call or message: it numbers the identical rows in it."""
+
+    def __init__(self, zone: tzinfo, mind: str | None = None) -> None:
+        """`mind` is the Kafka key or the mind that was named; an event may not contradict it."""
+        self._zone = zone
+        self._mind = mind
+        self._seen: OrderedDict[tuple[str, bytes], int] = OrderedDict()
+
+    def __call__(self, row: Row) -> Percept | Skip | Rejection:
+        if row.skip:
+            return Skip(rule=row.skip)
+        if row.problem:
+            return _reject(row, row.problem)
+        try:
+            event = Event.model_validate(row.fields)
+        except ValidationError as error:
+            return _reject(row, describe(error))
+        if event.mind and self._mind and event.mind != self._mind:
+            return _reject(row, f"mind: the event is for {event.mind!r}, not {self._mind!r}")
+        mind = event.mind or self._mind or DEFAULT_MIND
+        event = redact_event(event)
+        if event.time.tzinfo is None:
+            event = event.model_copy(update={"time": localize(event.time, self._zone)})
+        if event.id is None:
+            event = event.model_copy(update={"id": self._default_id(event, f"{mind}/{row.origin}")})
+        return Percept(mind=mind, event=event)
+
+    def _default_id(self, event: Event, origin: str) -> str:
+        content = digest(
+            event.source, f"{event.seconds:.6f}", event.kind,
+            event.app, event.actor, event.title, event.url, event.text,
+            size=12,
+        )  # fmt: skip
+        ordinal = self._seen.pop((origin, content), 0)
+        self._seen[origin, content] = ordinal + 1
+        if len(self._seen) > _REMEMBERED_ROWS:
+            self._seen.popitem(last=False)
+        return f"{content.hex()}-{ordinal}" if ordinal else content.hex()
+
+
+def _reject(row: Row, cause: str) -> Rejection:
+    raw = _as_written(row)[: 2 * MAX_EVENT_CHARACTERS].encode(errors="backslashreplace").decode()
+    return Rejection(origin=redact(row.origin), line=row.line, cause=redact(cause), raw=redact(raw))
+
+
+def _as_written(row: Row) -> str:
+    if row.raw is not None:
+        return row.raw
+    if isinstance(row.fields, Event):
+        return row.fields.model_dump_json(exclude_defaults=True)
+    try:
+        return json.dumps(row.fields, ensure_ascii=False, default=str, skipkeys=True)
+    except (ValueError, RecursionError):
+        return "(not expressible as JSON)"

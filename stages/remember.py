@@ -1,0 +1,37 @@
+"""Remember: appends rounds to the winner log, strengthens winners and publishes lasting ones."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from schemas.memory import MOMENT
+from schemas.messages import CanonEntry, Round
+from stages.catalog import Catalog
+
+# The wins after which a moment is published.
+CANON_WINS = 3
+
+
+class WinnerLog(Protocol):
+    def append(self, rounds: Sequence[Round], /) -> list[Round]:
+        """Store the rounds, and give them back numbered."""
+
+    def publish(self, entries: Sequence[CanonEntry], /) -> None: ...
+
+
+class Remember:
+    def __init__(self, log: WinnerLog, catalog: Catalog) -> None:
+        self._log = log
+        self._catalog = catalog
+
+    def __call__(self, rounds: Sequence[Round]) -> list[Round]:
+        wins, kinds = self._catalog["wins"], self._catalog["kind"]
+        moment = self._catalog.code("kind", MOMENT)
+        lasting = []
+        for contest in rounds:
+            self._catalog.renew(contest.strengthened, contest.time)
+            for number in contest.strengthened:
+                wins[number] += 1
+                if wins[number] == CANON_WINS and kinds[number] == moment:
+                    lasting.append(CanonEntry(memory=number, kind=MOMENT, time=contest.time))
+        self._log.publish(lasting)
+        return self._log.append(rounds)

@@ -1,0 +1,33 @@
+"""A guess at how much an event matters, and whether for good or ill, where its source gave none."""
+
+import re
+
+from schemas.event import Event
+
+_BY_KIND = {
+    "window": 0.3, "snapshot": 0.3, "visit": 0.3, "command": 0.35, "message": 0.45, "system": 0.15,
+}  # fmt: skip
+_TROUBLE = re.compile(
+    r"(?:error|exception)\b|\b(?:fail(?:ed|ure|ing)|fatal|panic|traceback|denied|outage|urgent)\b",
+    re.IGNORECASE,
+)
+_RELIEF = re.compile(
+    r"\b(?:fixed|passed|resolved|merged|shipped|approved|succeeded|congrat\w+)\b", re.IGNORECASE
+)
+
+
+def estimate(event: Event, text: str) -> tuple[float, float]:
+    """The significance and valence of `text`, which is part of what `event` showed."""
+    significance, valence = _BY_KIND[event.kind], 0.0
+    if event.outcome == "failure":
+        significance, valence = 0.7, -0.6
+    elif _TROUBLE.search(text):
+        significance, valence = significance + 0.2, -0.4
+    elif _RELIEF.search(text):
+        significance, valence = significance + 0.15, 0.5
+    elif event.outcome == "success":
+        valence = 0.2
+    return (
+        significance if event.significance is None else event.significance,
+        valence if event.valence is None else event.valence,
+    )

@@ -1,0 +1,59 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from salience import Mind
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_environment(monkeypatch, tmp_path):
+    """No test sees the developer's settings, zone or data."""
+    for name in [name for name in os.environ if name.startswith("SALIENCE_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("SALIENCE_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("SALIENCE_TIMEZONE", "UTC")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def mind(home):
+    with Mind.open(home) as opened:
+        yield opened
+
+
+class Cli:
+    """The real command line, in a process of its own, on the test's home."""
+
+    def command(self, *arguments):
+        return [sys.executable, "-m", "salience", *map(str, arguments)]
+
+    def __call__(self, *arguments, code=0, stdin=None):
+        done = subprocess.run(
+            self.command(*arguments), input=stdin, capture_output=True, text=True, timeout=300
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == code, done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", **options).stdout)
+
+
+@pytest.fixture
+def cli():
+    return Cli()

@@ -1,4 +1,4 @@
-"""Where things are kept: `<home>/settings.toml`, and a private folder per mind in `<home>/minds`."""
+"""Where things are kept: `settings.toml` and a private folder per mind, under one home."""
 
 import os
 from pathlib import Path
@@ -39,7 +39,7 @@ def make_private(folder: Path) -> Path:
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
-    """Replace a file so that a crash leaves the old one or the new one, readable by its user alone."""
+    """Replace a private file so that a crash leaves the old one or the new one."""
     unfinished = path.with_name(f"{path.name}.{os.getpid()}.new")
     descriptor = os.open(unfinished, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
     with open(descriptor, "wb") as file:

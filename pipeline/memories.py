@@ -74,7 +74,9 @@ class Memories:
             return record
         reworded = revised.text != record.text
         vectors = (
-            engine.encoder.embed([revised.text]) if reworded else engine.vectors.get([record.number])
+            engine.encoder.embed([revised.text])
+            if reworded
+            else engine.vectors.get([record.number])
         )
         self.put([revised], vectors)
         memories.keep_version(engine.db, Version(time=at, reason=reason, record=record))

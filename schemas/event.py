@@ -30,7 +30,7 @@ def check_mind_name(name: str) -> str:
     """A mind's name is also its folder's, so it can hold no separator and no leading dot."""
     if not _MIND_NAME.fullmatch(name):
         raise ValueError(
-            "a mind's name is 1 to 64 letters, digits or _ . @ + -, and starts with a letter or digit"
+            "a mind's name is 1 to 64 letters, digits or _ . @ + -, and cannot start with . @ + -"
         )
     return name
 

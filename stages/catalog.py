@@ -1,4 +1,4 @@
-"""A few facts about every memory, as arrays indexed by its number, for scoring without the store."""
+"""A few facts about every memory, as arrays indexed by number, for scoring without the store."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

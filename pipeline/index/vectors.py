@@ -37,5 +37,7 @@ class VectorIndex:
         """Called when everything that was put has been committed."""
 
     def _matrix(self) -> Vectors:
-        values: Vectors = faiss.rev_swig_ptr(self._index.get_xb(), self._index.ntotal * self._index.d)
+        values: Vectors = faiss.rev_swig_ptr(
+            self._index.get_xb(), self._index.ntotal * self._index.d
+        )
         return values.reshape(-1, self._index.d)

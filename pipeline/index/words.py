@@ -25,7 +25,9 @@ class WordIndex:
     def __init__(self, folder: Path, db: Database) -> None:
         self._db = db
         self._mark = folder / "revision"
-        identity, _, revision = (self._mark.read_text() if self._mark.exists() else "").partition(" ")
+        identity, _, revision = (self._mark.read_text() if self._mark.exists() else "").partition(
+            " "
+        )
         if identity != db.meta("identity") or int(revision) > db.last("revision"):
             shutil.rmtree(folder, ignore_errors=True)
             revision = "0"

@@ -39,7 +39,9 @@ def show(engine: Engine, request: Show) -> Trail:
         memory=views.listing(engine, [record])[0],
         sources=views.answers(engine, dict.fromkeys(beneath, 0.0)),
         events=[stored.event for stored in events.fetch(db, shown, engine.zone)],
-        part_of=views.answers(engine, dict.fromkeys(links.parents(db, [number]).get(number, ()), 0)),
+        part_of=views.answers(
+            engine, dict.fromkeys(links.parents(db, [number]).get(number, ()), 0)
+        ),
         history=[
             Change(
                 time=iso(version.time, engine.zone),
@@ -59,7 +61,9 @@ def now(engine: Engine, request: Now) -> Present:
         return Present()
     contest = focus.round
     hidden = engine.catalog["suppressed"]
-    held = {n: a for n, a in zip(contest.winners, contest.activations, strict=True) if not hidden[n]}
+    held = {
+        n: a for n, a in zip(contest.winners, contest.activations, strict=True) if not hidden[n]
+    }
     return Present(
         time=iso(contest.time, engine.zone),
         memories=views.answers(engine, held),

@@ -13,7 +13,9 @@ def heading(memory: "Memory") -> list[Part]:
     title = memory.title if memory.title and memory.title not in memory.text else None
     origin = None if memory.provenance == "observed" else memory.provenance
     state = None if memory.state == "active" else memory.state
-    facts = [one_line(fact, 60) for fact in (memory.app, memory.actor, title, origin, state) if fact]
+    facts = [
+        one_line(fact, 60) for fact in (memory.app, memory.actor, title, origin, state) if fact
+    ]
     return [
         (local_time(memory.time), "cyan"),
         "".join(f" · {fact}" for fact in facts),
@@ -23,4 +25,6 @@ def heading(memory: "Memory") -> list[Part]:
 
 def card(out: Output, memory: "Memory", *lead: Part, indent: int = 0) -> None:
     out.line(*lead, *heading(memory), indent=indent)
-    out.line((one_line(memory.text, 240), "" if memory.kind == "moment" else "bold"), indent=indent + 3)
+    out.line(
+        (one_line(memory.text, 240), "" if memory.kind == "moment" else "bold"), indent=indent + 3
+    )

@@ -11,7 +11,7 @@ from schemas.times import MINUTE
 from stages.geometry import Scores, Vectors, cosines, pack, unit, unpack
 from stages.inhibition import inhibition_weights, relatedness, settle
 
-# What a sighting brings: a floor, then novelty, time spent, significance and closeness to the focus.
+# What a sighting brings: a floor, novelty, time spent, significance and closeness to the focus.
 _BASE, _NOVELTY, _DWELL, _SIGNIFICANCE, _CLOSENESS = 0.35, 0.15, 0.15, 0.25, 0.1
 _DWELL_SECONDS = MINUTE
 _DECAY_SECONDS = 20 * MINUTE

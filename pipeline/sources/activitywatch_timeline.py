@@ -25,7 +25,7 @@ from pipeline.sources.spans import Span, Spans
 from pipeline.sources.spool import Spool
 from schemas.intake import Row
 from schemas.limits import MAX_DURATION_SECONDS
-from schemas.times import MINUTE
+from schemas.times import HOUR, MINUTE
 
 SOURCE = "activitywatch"
 WINDOW, TAB, EDITOR, AFK = "currentwindow", "web.tab.current", "app.editor.activity", "afkstatus"
@@ -38,8 +38,8 @@ OTHER_BUCKET = "bucket that records no window, tab or file"
 
 _RETURN_MS = 15 * MINUTE * 1000
 """Coming back to the same window after this long starts a new sitting, so it is a new event."""
-_POLL_MS = 2_000
-"""Window events leave gaps of up to one poll between them."""
+_WATCHED_MS = HOUR * 1000
+"""This close to a window event, the window watcher was running and would have seen the browser."""
 # A browser's extension often reports the name of the browser that it derives from.
 _CHROME_LIKE = r"chrom|brave|edge|vivaldi|opera|\barc\b|\bdia\b|yandex|thorium|helium|comet"
 _FIREFOX_LIKE = r"firefox|librewolf|waterfox|floorp|\bzen\b|navigator|nightly|icecat|mullvad"
@@ -185,12 +185,12 @@ def _away(buckets: list[Bucket]) -> Spans:
 
 
 def _hidden(tabs: Bucket, buckets: list[Bucket]) -> Spans:
-    """When another app is known to have been in front. Without window events, never."""
+    """When the browser was not in front. Where no window watcher ran, that is not known."""
     apps = [item for b in buckets if b.type in (WINDOW, "") for item in b.by_app.items()]
     others = Spans(
-        (start - _POLL_MS, end + _POLL_MS)
+        (start - _WATCHED_MS, end + _WATCHED_MS)
         for app, spans in apps
-        if not tabs.is_browser(app)
+        if app != "unknown" and not tabs.is_browser(app)
         for start, end in spans
     )
     return others.without(Spans.union(spans for app, spans in apps if tabs.is_browser(app)))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pipeline.sources.base import Format, ReadOptions
-from pipeline.sources.commands import Entry, history_rows, is_named
+from pipeline.sources.commands import Entry, has_mark, history_rows, is_named
 from pipeline.sources.inputs import Input
 from pipeline.sources.text import Line
 from schemas.intake import Row
@@ -82,9 +82,7 @@ def _entry(lines: list[Line], time: int | None) -> Entry:
 
 
 def _recognises(source: Input) -> bool:
-    return bool(_MARKER.search(source.head_text)) or is_named(
-        source, r"sh[._-]?history|^\.history$"
-    )
+    return has_mark(source, _MARKER) or is_named(source, r"sh[._-]?history|^\.history$")
 
 
 def _read(source: Input, options: ReadOptions) -> Iterator[Row]:

@@ -11,6 +11,7 @@ from pipeline.sources.base import NO_TEXT, Fields, ReadOptions, present
 from pipeline.sources.inputs import Input
 from pipeline.sources.ordering import in_time_order
 from pipeline.sources.spool import Spool
+from pipeline.sources.table_cells import find_header
 from pipeline.sources.text import KEPT_CHARACTERS, TOO_LONG
 from schemas.intake import Row
 
@@ -51,6 +52,13 @@ def is_named(source: Input, pattern: str) -> bool:
     )
 
 
+def has_mark(source: Input, mark: re.Pattern[str]) -> bool:
+    """Whether a history's mark is there, other than quoted in a table's cell."""
+    if not (found := mark.search(source.head_text)):
+        return False
+    return find_header(source.head_text[: found.start()]) is None
+
+
 def history_rows(
     source: Input, shell: str, entries: Iterable[Entry], options: ReadOptions
 ) -> Iterator[Row]:
@@ -79,7 +87,10 @@ def _rows(source: Input, shell: str, entries: Iterable[Entry]) -> Iterator[Row]:
 
 
 def _fingerprint(command: str) -> bytes:
-    return hashlib.sha256(command.encode(errors="replace")).digest()[:8]
+    """Of the redacted command: a hash of the other would let its password be guessed."""
+    from stages.perceive.redaction import redact
+
+    return hashlib.sha256(redact(command).encode(errors="replace")).digest()[:8]
 
 
 def _with_times(source: Input, entries: Iterable[Entry]) -> Iterator[tuple[Entry, float]]:

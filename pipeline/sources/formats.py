@@ -1,6 +1,7 @@
 """The known formats, and which of them an input is."""
 
 import logging
+import re
 from functools import cache
 from importlib.metadata import entry_points
 
@@ -78,10 +79,22 @@ def recognise(source: Input) -> Format | None:
     return next((known for known in _formats().values() if known.recognises(source)), None)
 
 
-def unrecognised(source: Input) -> InputError:
+def last_resort(source: Input) -> Format:
+    """Lines that are all bad are still reported one by one, if the file's name says JSON Lines."""
+    if source.name.lower().endswith((".jsonl", ".ndjson")) and "\0" not in source.head_text:
+        return events.FORMAT
+    raise _unrecognised(source)
+
+
+def _unrecognised(source: Input) -> InputError:
     for mark, cause in _UNREADABLE.items():
         if source.head.startswith(mark):
             return InputError(f"{source.origin} {cause}")
+    if opening := re.search(r"^[\[{]\s*[{\"]", source.head_text, re.MULTILINE):
+        line = source.head_text.count("\n", 0, opening.start()) + 1
+        return InputError(
+            f"{source.origin}: the JSON starts on line {line}; remove the text above it"
+        )
     return InputError(
         f"{source.origin} is in no known format. A table needs a header row with a time column; "
         f"otherwise pass --format with one of {', '.join(format_names())}"

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
-from pipeline.sources.text import Line, decode, encoding_of, split_lines
+from pipeline.sources.text import Line, decode, encoding_of, line_ending, split_lines
 from schemas.errors import InputError
 from schemas.limits import MAX_DECOMPRESSED_BYTES
 
@@ -76,6 +76,10 @@ class Input(ExitStack):
     def name(self) -> str:
         return self.path.name if self.path else ""
 
+    @property
+    def is_folder(self) -> bool:
+        return self.path is not None and self.path.is_dir()
+
     def fraction_done(self, rows: int) -> float:
         if self.total_rows:
             return min(1.0, rows / self.total_rows)
@@ -92,8 +96,7 @@ class Input(ExitStack):
         return decode(self.blocks(), encoding_of(self.head))
 
     def lines(self) -> Iterator[Line]:
-        old_mac = "\r" in self.head_text[:-1] and "\n" not in self.head_text
-        return split_lines(self.chunks(), "\r" if old_mac else "\n")
+        return split_lines(self.chunks(), line_ending(self.head_text))
 
     def _unpack(self, stream: BinaryIO) -> Iterator[bytes]:
         blocks = self._arrivals(getattr(stream, "read1", stream.read))

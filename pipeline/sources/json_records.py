@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -11,8 +12,9 @@ from pipeline.sources.json_cursor import JsonCursor, Record, parse
 from pipeline.sources.text import TOO_LONG, Line, split_lines
 from schemas.intake import Row
 
-_ARRAY = re.compile(r"\s*\[\s*(?:[{\]]|$|[^\n\]]*\n\s*[{,]|[^\n]*\{[^\n]*\]\s*$)")
-_PRINTED_OBJECT = re.compile(r'\s*\{[ \t\r]*\n\s*"|\s*\{[^\n]*[,\[{][ \t\r]*\n[ \t]*"')
+_ARRAY = re.compile(r"\s*+\[\s*+(?:[{\]]|$|[^\n\]]*+\n\s*+[{,]|[^\n{]*+\{[^\n]*\]\s*+$)")
+_PRINTED_OBJECT = re.compile(r'\s*+\{(?:[^\n]*[,\[{])?[ \t\r]*+\n\s*+"')
+_EVENT_LINE = re.compile(r'^\{[^\n]*"time" ?:', re.MULTILINE)
 _OBJECT_LINE = re.compile(r'^[ \t\x1e]*\{[ \t]*"', re.MULTILINE)
 _AROUND_A_LINE = " \t\r\ufeff\x1e\x1a\0"
 _SAMPLED_RECORDS = 20
@@ -24,7 +26,8 @@ def is_json(source: Input) -> bool:
         return True
     # JSON Lines whose first lines are bad ones.
     lines = [line for line in text.split("\n", _SAMPLED_RECORDS)[:-1] if line.strip()]
-    return bool(lines) and sum(bool(_OBJECT_LINE.match(line)) for line in lines) * 3 >= len(lines)
+    objects = sum(bool(_OBJECT_LINE.match(line)) for line in lines)
+    return objects * 3 >= len(lines) > 0 or bool(_EVENT_LINE.search(text))
 
 
 def records(source: Input) -> Iterator[Record]:
@@ -51,11 +54,17 @@ def first_object(source: Input) -> dict[str, Any]:
     if not is_json(source):
         return {}
     found = _walk(JsonCursor([text])) if _spans_lines(text) else _by_line(split_lines([text]))
-    try:
-        values = (record.value for record in islice(found, _SAMPLED_RECORDS))
-        return next((value for value in values if isinstance(value, dict)), {})
-    except DamagedInput:
-        return {}
+    with suppress(DamagedInput):
+        for record in islice(found, _SAMPLED_RECORDS):
+            if isinstance(record.value, dict):
+                return record.value
+    # The first record is longer than the head, so its first keys have to do.
+    opening: dict[str, Any] = {}
+    cursor = JsonCursor([text.lstrip().removeprefix("[")])
+    with suppress(DamagedInput):
+        for key in cursor.keys():  # noqa: SIM118
+            opening[key] = cursor.value().value
+    return opening
 
 
 def map_records(

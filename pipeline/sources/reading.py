@@ -1,5 +1,6 @@
 """From paths or a pipe to one sequence of rows."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice, pairwise
@@ -8,12 +9,15 @@ from typing import BinaryIO
 
 from pipeline.sources import formats
 from pipeline.sources.base import Format, ReadOptions, seconds_of
+from pipeline.sources.database import is_database
 from pipeline.sources.inputs import Input, explain
 from pipeline.sources.ordering import in_time_order, sort_rows, until_damage
 from schemas.errors import InputError
 from schemas.intake import Row
 
 BEFORE_SINCE = "before --since"
+
+log = logging.getLogger(__name__)
 
 Progress = Callable[[float], None]
 _ROWS_THAT_SHOW_THE_ORDER = 64
@@ -67,18 +71,17 @@ def _since(rows: Iterator[Row], options: ReadOptions) -> Iterator[Row]:
 def _format_of(source: Input, options: ReadOptions) -> Format | None:
     """On a pipe, this waits only while the lines so far could hold no row."""
     forced = formats.named(options.format) if options.format else None
-    while True:
-        if not source.live or _ends_a_telling_line(source.head_text):
+    while source.live:
+        if _ends_a_telling_line(source.head_text) and not is_database(source):
             found = formats.recognise(source)
             if found or (forced and forced.name != "csv"):
                 return forced or found
         if not source.look_further():
             break
-    if not source.head_text.strip() and not (source.path and source.path.is_dir()):
-        return forced if not source.exhausted else None
-    if found := forced or formats.recognise(source):
-        return found
-    raise formats.unrecognised(source)
+    if source.exhausted and not source.head_text.strip() and not source.is_folder:
+        log.warning("%s is empty.", source.origin)
+        return None
+    return forced or formats.recognise(source) or formats.last_resort(source)
 
 
 def _ends_a_telling_line(head: str) -> bool:

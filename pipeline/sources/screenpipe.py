@@ -144,7 +144,7 @@ def _recognises(source: Input) -> bool:
     if is_database(source):
         return has_tables(source, "frames") and "timestamp" in database_of(source).columns("frames")
     first = first_object(source)
-    is_item = first.get("type") in _TYPES and isinstance(first.get("content"), dict)
+    is_item = first.get("type") in _TYPES and "content" in first and "time" not in first
     return is_item or bool(_PAGE.match(source.head_text))
 
 

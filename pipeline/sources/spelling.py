@@ -1,6 +1,7 @@
 """Dates, durations and numbers as people and spreadsheets write them."""
 
 import re
+import unicodedata
 import warnings
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -30,7 +31,6 @@ _CLOCK_DURATION = re.compile(r"(\d+):(\d\d)(?::(\d\d(?:[.,]\d+)?))?")
 _UNIT = re.compile(r"(\d+(?:[.,]\d+)?) ?(ms|h|m|s)[a-z]*[ ,]*", re.IGNORECASE)
 _UNIT_SECONDS = {"ms": 0.001, "s": 1.0, "m": MINUTE, "h": HOUR}
 _EITHER_MARK = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_SPACING = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u2009": " ", "\u2212": "-"})
 
 
 class Readings(NamedTuple):
@@ -123,7 +123,7 @@ def _read_words(text: str) -> datetime:
 
 def read_number(cell: str, decimal_mark: str) -> float:
     """`decimal_mark` settles only what could be read either way, such as 1,234."""
-    text = re.sub(r"[ '’]", "", cell.translate(_SPACING))
+    text = re.sub(r"[ '’]", "", unicodedata.normalize("NFKC", cell).replace("\u2212", "-"))
     scale = 0.01 if text.endswith("%") else 1
     text = text.removesuffix("%")
     mark = decimal_mark if _EITHER_MARK.fullmatch(text) else decimal_mark_of(text) or "."

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pipeline.sources.names import match_names
-from pipeline.sources.text import TOO_LONG, Line
+from pipeline.sources.text import TOO_LONG, Line, line_ending
 from schemas.limits import MAX_EVENT_CHARACTERS, MAX_LINE_BYTES
 
 _DELIMITERS = ",;\t|"
@@ -31,7 +31,7 @@ class Cells(NamedTuple):
 def find_header(head: str) -> Header | None:
     """Of the first lines, the one that names a time and the most other fields."""
     best, most = None, 1.0
-    ending = "\n" if "\n" in head else "\r"
+    ending = line_ending(head)
     for number, line in enumerate(head.split(ending, _LINES_ABOVE_HEADER)[:_LINES_ABOVE_HEADER], 1):
         for delimiter in _DELIMITERS:
             if delimiter in line and len(line) < _LONGEST_HEADER:

@@ -80,6 +80,11 @@ def decode_bytes(data: bytes) -> str:
     return data.decode("utf-8", _AS_WINDOWS_1252)
 
 
+def line_ending(head: str) -> str:
+    """Spreadsheets on a Mac may still end rows with a bare carriage return."""
+    return "\r" if "\r" in head.partition("\n")[0].rstrip("\r") else "\n"
+
+
 def split_lines(chunks: Iterable[str], ending: str = "\n") -> Iterator[Line]:
     number, size = 1, 0
     parts: list[str] = []

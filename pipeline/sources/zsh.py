@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from pipeline.sources.base import Format, ReadOptions
-from pipeline.sources.commands import Entry, history_rows, is_named
+from pipeline.sources.commands import Entry, has_mark, history_rows, is_named
 from pipeline.sources.inputs import Input
 from pipeline.sources.text import Line, decode, decode_bytes, encoding_of, split_lines
 from schemas.intake import Row
@@ -61,9 +61,7 @@ def _entry(line: int, text: str) -> Entry:
 
 
 def _recognises(source: Input) -> bool:
-    return bool(_PREFIX.search(source.head_text)) or is_named(
-        source, r"z(sh)?[._-]?history|histfile"
-    )
+    return has_mark(source, _PREFIX) or is_named(source, r"z(sh)?[._-]?history|histfile")
 
 
 def _read(source: Input, options: ReadOptions) -> Iterator[Row]:

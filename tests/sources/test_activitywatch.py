@@ -1,0 +1,111 @@
+import json
+from datetime import UTC, datetime, timedelta
+
+NINE = datetime(2026, 1, 5, 9, tzinfo=UTC)
+
+
+def event(start, duration, **data):
+    time = (NINE + timedelta(seconds=start)).isoformat()
+    return {"timestamp": time, "duration": duration, "data": data}
+
+
+def bucket(name, kind, *events, host="pc"):
+    # The type follows the events, as it does when keys are sorted.
+    body = {"events": events[::-1], "hostname": host, "type": kind}
+    return {f"aw-watcher-{name}_{host}": body}
+
+
+def export(*buckets):
+    return json.dumps({"buckets": {name: body for one in buckets for name, body in one.items()}})
+
+
+WINDOWS = bucket(
+    "window",
+    "currentwindow",
+    event(0, 100, app="Code", title="a.py"),
+    event(100, 50, app="Code", title="left alone"),
+    event(150, 100, app="Code", title="b.py"),
+)
+AWAY = bucket(
+    "afk",
+    "afkstatus",
+    event(60, 200, status="afk"),
+    event(60, 100, status="afk"),
+    event(200, 100, status="not-afk"),
+)
+ATTENDED = [("2026-01-05 09:00:00", "a.py", 60), ("2026-01-05 09:03:20", "b.py", 50)]
+
+
+def test_away_time_is_left_out_and_every_event_is_accounted_for(read):
+    result = read(export(WINDOWS, AWAY))
+    assert result.of("time", "title", "duration") == ATTENDED
+    assert sorted(result.skips) == ["away from keyboard"] + ["presence report"] * 3
+
+
+def test_buckets_exported_apart_still_explain_each_other(read):
+    away = "timestamp,duration,status\r\n2026-01-05T09:01:00.000Z,140,afk\r\n"
+    assert read(export(WINDOWS), away).of("time", "title", "duration") == ATTENDED
+
+
+def test_being_away_from_one_computer_says_nothing_of_another(read):
+    elsewhere = bucket("afk", "afkstatus", event(0, 999, status="afk"), host="laptop")
+    assert read(export(WINDOWS, elsewhere)).of("duration") == [100, 50, 100]
+
+
+def test_coming_back_to_a_window_hours_later_is_a_new_event(read):
+    window = bucket("window", "currentwindow", event(0, 7300, app="Code", title="a.py"))
+    mail = bucket("vim", "app.editor.activity", event(30, 1, file="b.py", project="unknown"))
+    away = bucket("afk", "afkstatus", event(60, 7140, status="afk"))
+    assert read(export(window, mail, away)).of("time", "app", "duration") == [
+        ("2026-01-05 09:00:00", "Code", 60),
+        ("2026-01-05 09:00:30", "vim", 1),
+        ("2026-01-05 11:00:00", "Code", 100),
+    ]
+
+
+def test_a_tab_counts_only_while_its_browser_is_in_front(read):
+    windows = bucket(
+        "window",
+        "currentwindow",
+        event(0, 100, app="firefox", title="Other browser"),
+        event(100, 20, app="Brave-browser", title="Read - Brave"),
+        event(120, 100, app="Code", title="a.py"),
+    )
+    tabs = bucket(
+        "web-chrome",
+        "web.tab.current",
+        event(0, 130, url="https://example.org/read", title="Read"),
+        event(130, 500, url="https://example.org/hidden", title="Hidden"),
+        host="unknown",
+    )
+    result = read(export(windows, tabs))
+    visits = [
+        row[1:] for row in result.of("kind", "time", "title", "duration") if row[0] == "visit"
+    ]
+    assert visits == [("2026-01-05 09:01:40", "Read", 20)]
+    assert read(export(tabs)).of("title") == ["Read", "Hidden"]
+
+
+def test_a_private_tab_and_the_window_that_shows_it_leave_no_text(read):
+    windows = bucket("window", "currentwindow", event(0, 10, app="firefox", title="Gift ideas"))
+    tab = event(0, 10, url="https://example.org/gift", title="Gift ideas", incognito=True)
+    result = read(export(windows, bucket("web-firefox", "web.tab.current", tab)))
+    assert result.skips == ["private window"] * 2
+    assert "Gift" not in repr(result.rows)
+
+
+def test_csv_json_and_the_api_give_the_same_event(read):
+    one = {"timestamp": "2026-01-05T09:00:01.250000123Z", "duration": 12.5}
+    one["data"] = {"app": "Code", "title": "a.py, edited"}
+    csv = 'timestamp,duration,app,title\r\n2026-01-05T09:00:01.250Z,12.5,Code,"a.py, edited"\r\n'
+    expected = read(export(bucket("window", "currentwindow", one))).events
+    assert expected[0].time.microsecond == 250_000
+    assert read(csv).events == read(json.dumps([one | {"id": 4}])).events == expected
+
+
+def test_a_bad_event_and_a_strange_bucket_do_not_stop_the_rest(read):
+    windows = bucket("window", "currentwindow", {"duration": 1}, event(0, 1, app="Code"))
+    result = read(export(windows, bucket("network", "ping", event(0, 9, title="Up"))))
+    assert result.of("app") == ["Code"]
+    assert result.problems == [(1, "timestamp: is required")]
+    assert len(result.skips) == 1

@@ -26,7 +26,8 @@ COMMIT_EVERY_SECONDS = 1
 RESEND_SECONDS = 1
 # On a rebalance or a stop, batches in hand get this long to finish; later ones are done twice.
 SETTLE_SECONDS = 5
-TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
+_FORBIDDEN = (errors.TopicAuthorizationFailedError, errors.GroupAuthorizationFailedError)
+_TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
 
 log = logging.getLogger("salience.kafka")
 
@@ -49,13 +50,23 @@ class Outgoing:
 Work = Callable[[Sequence[Message]], Awaitable[None]]
 
 
+@dataclass
+class _Agent:
+    topic: str
+    stream: StreamT[bytes] | None = None
+    working_on: int = 0
+
+    def in_hand(self) -> int:
+        return self.working_on + (self.stream.channel.queue.qsize() if self.stream else 0)
+
+
 class Bus:
     def __init__(self, topics: Topics, brokers: str) -> None:
         self._topics = topics
         self._brokers = brokers
         self._app = App(topics.settings, brokers)
+        self._agents: dict[str, _Agent] = {}
         self._done: dict[TP, int] = {}
-        self._uncommitted: set[TP] = set()
         self._progressed = asyncio.Event()
         self._batches: set[asyncio.Future[None]] = set()
         self._failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
@@ -69,15 +80,19 @@ class Bus:
 
     def agent(self, name: str, topic: str, work: Work) -> None:
         """`work` gets each batch in order, and returns once its outputs are sent."""
+        state = self._agents[name] = _Agent(topic)
 
         async def agent(stream: StreamT[bytes]) -> None:
+            state.stream = stream
             async for batch in _batches(stream):
                 if self._stopping or self._failure.done():
                     continue
                 task = asyncio.ensure_future(self._handle(batch, work))
                 self._batches.add(task)
                 task.add_done_callback(self._batches.discard)
+                state.working_on = len(batch)
                 await task
+                state.working_on = 0
 
         self._app.agent(self._app.topic(topic, acks=False), name=name, concurrency=1)(agent)
 
@@ -117,14 +132,13 @@ class Bus:
         if self._failure.done():
             self._failure.result()
 
-    async def lag(self) -> dict[TP, int]:
-        """For each of this worker's partitions, how many offsets wait to be handled."""
-        if not self.joined.is_set() or self._stopping:
-            return {}
-        lag = {}
-        for partition, (position, end) in (await self._app.positions()).items():
-            handled = self._done.get(partition, self._app.committed(partition))
-            lag[partition] = max(0, end - handled)
+    async def lag(self) -> dict[str, int]:
+        """For each agent, the messages that it has yet to finish on this worker's partitions."""
+        lag = {name: agent.in_hand() for name, agent in self._agents.items()}
+        if self.joined.is_set() and not self._stopping:
+            unfetched = await self._app.unfetched()
+            for name, agent in self._agents.items():
+                lag[name] += sum(n for tp, n in unfetched.items() if tp.topic == agent.topic)
         return lag
 
     async def _handle(self, batch: Sequence[Message], work: Work) -> None:
@@ -135,7 +149,6 @@ class Bus:
             return
         for message in batch:
             self._done[message.tp] = message.offset + 1
-            self._uncommitted.add(message.tp)
         self._progressed.set()
 
     async def _serve(self) -> None:
@@ -161,10 +174,7 @@ class Bus:
 
     async def _commit_now(self) -> None:
         self._progressed.clear()
-        offsets = {tp: self._done[tp] for tp in self._uncommitted}
-        self._uncommitted.clear()
-        if offsets and not await self._app.commit_offsets(offsets):
-            self._uncommitted |= offsets.keys() & self._done.keys()
+        if self._done and not await self._app.commit_offsets(dict(self._done)):
             self._progressed.set()
 
     async def _settle(self) -> None:
@@ -183,14 +193,13 @@ class Bus:
         if not self._stopping:
             await self._settle()
         self._done.clear()
-        self._uncommitted.clear()
 
     async def _assigned(self, app: App, partitions: set[TP], **_: Any) -> None:
         self.on_assigned({tp.partition for tp in partitions if tp.topic == self._topics.percepts})
         self.joined.set()
 
     def _check_passing(self, error: BaseException, message: Outgoing) -> None:
-        if isinstance(error, TOO_LARGE):
+        if isinstance(error, _TOO_LARGE):
             size = len(message.value or b"")
             raise TooLargeError(f"{message.topic} does not take {size:,} bytes in one message")
         if isinstance(error, errors.TopicAuthorizationFailedError):

@@ -21,7 +21,7 @@ from pipeline.runners.kafka.settings import KafkaSettings
 from pipeline.runners.kafka.topics import MAX_MESSAGE_BYTES
 
 # A fetch leaves out each partition whose last records are still unread, so under load that
-# partition waits a whole fetch out. The wait is short while messages flow, and long to idle cheaply.
+# partition waits a whole fetch out. So it is short while messages flow; long, it idles cheaply.
 BUSY_FETCH_WAIT_MS = 100
 IDLE_FETCH_WAIT_MS = 2000
 RETRY_BACKOFF_MS = 500
@@ -93,14 +93,14 @@ class _Thread(stock.AIOKafkaConsumerThread):
             return False
         return True
 
-    async def _positions(self) -> dict[TP, tuple[int, int]]:
+    async def _unfetched(self) -> dict[TP, int]:
         consumer = self._ensure_consumer()
-        known = {}
+        counts = {}
         for partition in consumer.assignment():
             state = consumer._subscription.subscription.assignment.state_value(partition)
             if state.has_valid_position and state.highwater is not None:
-                known[TP(*partition)] = (state.position, state.highwater)
-        return known
+                counts[TP(*partition)] = max(0, state.highwater - state.position)
+        return counts
 
     def verify_event_path(self, now: float, tp: TP) -> None:
         """Faust takes a quiet partition for a stuck one. The lag metric says which it is."""
@@ -158,15 +158,9 @@ class App(faust.App):
     async def commit_offsets(self, offsets: Mapping[TP, int]) -> bool:
         return await self._thread.commit(offsets)
 
-    async def positions(self) -> dict[TP, tuple[int, int]]:
-        """For each partition of ours: the next offset to fetch, and the partition's end."""
-        return cast(
-            dict[TP, tuple[int, int]], await self._thread.call_thread(self._thread._positions)
-        )
-
-    def committed(self, partition: TP) -> int:
-        """Where this worker began on the partition."""
-        return cast(_Consumer, self.consumer)._committed_offset.get(partition) or 0
+    async def unfetched(self) -> dict[TP, int]:
+        """For each partition of ours, the offsets that still wait on the broker."""
+        return cast(dict[TP, int], await self._thread.call_thread(self._thread._unfetched))
 
     @property
     def _thread(self) -> _Thread:

@@ -1,0 +1,88 @@
+"""From a message on the input topic to rows: plain JSON, a mapped shape, or CloudEvents."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pipeline.sources import cloudevents
+from pipeline.sources.base import Fields, as_raw
+from pipeline.sources.json_cursor import Record, parse
+from pipeline.sources.json_records import map_record
+from pipeline.sources.text import KEPT_CHARACTERS, decode_bytes
+from schemas.event import check_mind_name
+from schemas.intake import Row
+from schemas.limits import MAX_BATCH_EVENTS, MAX_LINE_BYTES
+
+_CONSTANT = "="
+
+
+@dataclass(frozen=True, slots=True)
+class Received:
+    origin: str
+    """Topic, partition and offset."""
+    key: bytes | None
+    value: bytes | None
+    headers: list[tuple[str, bytes | None]]
+    time: float
+
+
+def read_message(message: Received, mapping: Mapping[str, str]) -> tuple[str | None, list[Row]]:
+    """The mind that the key names, if any, and the message's rows. Bad input is a row too."""
+    value = message.value or b""
+    try:
+        # Where the mapping says which mind, the key is another system's business.
+        mind = None if "mind" in mapping else mind_of(message.key)
+    except ValueError as error:
+        return None, [_refused(message, f"key: {error}")]
+    if len(value) > MAX_LINE_BYTES:
+        return mind, [_refused(message, f"the message is larger than {MAX_LINE_BYTES:,} bytes")]
+    if cloudevents.in_message(message.headers):
+        rows = cloudevents.from_message(message.headers, value, message.origin, message.time)
+        return mind, rows
+    if not value.strip():
+        return mind, [_refused(message, "the message is empty")]
+
+    def fields(record: Fields) -> Fields:
+        if cloudevents.is_cloudevent(record):
+            return cloudevents.from_envelope(record, message.time)
+        return _mapped(record, mapping)
+
+    records = [parse(1, decode_bytes(value).removeprefix("\ufeff"))]
+    if isinstance(items := records[0].value, list):
+        if len(items) > MAX_BATCH_EVENTS:
+            return mind, [_refused(message, f"the array has over {MAX_BATCH_EVENTS:,} events")]
+        records = [Record(place, item, as_raw(item)) for place, item in enumerate(items, 1)]
+    return mind, [map_record(message.origin, record, fields) for record in records]
+
+
+def mind_of(key: bytes | None) -> str | None:
+    return check_mind_name(key.decode(errors="replace")) if key else None
+
+
+def _refused(message: Received, problem: str) -> Row:
+    raw = decode_bytes((message.value or b"")[:KEPT_CHARACTERS])
+    return Row(message.origin, 1, problem=problem, raw=raw)
+
+
+def _mapped(record: Fields, mapping: Mapping[str, str]) -> Fields:
+    """What the mapping does not name stays as it is, and so ends in `details` if it is unknown."""
+    found = {
+        field: path[1:] if path.startswith(_CONSTANT) else _follow(record, path)
+        for field, path in mapping.items()
+    }
+    rest = {name: value for name, value in record.items() if name not in mapping.values()}
+    return rest | {field: value for field, value in found.items() if value is not None}
+
+
+def _follow(record: Fields, path: str) -> Any:
+    if path in record:
+        return record[path]
+    value: Any = record
+    for step in path.split("."):
+        if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+            value = value[int(step)]
+        elif isinstance(value, dict):
+            value = value.get(step)
+        else:
+            return None
+    return value

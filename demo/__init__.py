@@ -1,0 +1,1 @@
+"""A fictional week and a tour of it, for `make demo`."""

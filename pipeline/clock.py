@@ -6,6 +6,9 @@ from datetime import tzinfo
 from schemas.errors import UsageError
 from schemas.operations import When
 from schemas.times import localize, parse_instant
+from stages.periods import read_period
+
+_EXAMPLES = 'try 2026-03-06, 2026-03-06T14:00, 2d, "yesterday afternoon" or "last Tuesday"'
 
 
 def now(at: When | None, zone: tzinfo) -> float:
@@ -14,10 +17,21 @@ def now(at: When | None, zone: tzinfo) -> float:
 
 
 def instant(when: When, zone: tzinfo, present: float) -> float:
-    try:
-        return localize(parse_instant(when), zone).timestamp()
-    except ValueError as error:
-        raise UsageError(f"cannot read the time {when!r}: {error}") from None
+    """A time in figures or in words. A period, such as "yesterday", stands for its start."""
+    words = when.strip() if isinstance(when, str) else ""
+    if words.lower() == "now":
+        return present
+    # Four digits are a year, not a time in the first hours of 1970.
+    if not (len(words) == 4 and words.isdigit()):
+        try:
+            return localize(parse_instant(when), zone).timestamp()
+        except ValueError as error:
+            if not words:
+                raise UsageError(f"cannot read the time {when!r}: {error}") from None
+    named = read_period(words, zone, present)
+    if named is None:
+        raise UsageError(f"cannot read the time {when!r}: {_EXAMPLES}")
+    return named.point
 
 
 def span(
@@ -28,3 +42,13 @@ def span(
     if start is not None and end is not None and start > end:
         raise UsageError(f"since ({since}) is later than until ({until})")
     return start, end
+
+
+def period(when: When, zone: tzinfo, present: float) -> tuple[float, float]:
+    """The [start, end) of words such as "last week". An instant names its day."""
+    named = read_period(when, zone, present) if isinstance(when, str) else None
+    if named is None:
+        named = read_period("today", zone, instant(when, zone, present))
+    if named is None or named.since is None:
+        raise UsageError(f"the period {when!r} has no start: {_EXAMPLES}")
+    return named.since, max(present, named.since) if named.until is None else named.until

@@ -36,6 +36,7 @@ class Engine:
     def __init__(self, folder: Path, settings: Settings) -> None:
         self.name = folder.name
         self.folder = folder
+        self.home = folder.parent.parent
         self.settings = settings
         self.zone = settings.zone
         self.lock = threading.RLock()

@@ -9,6 +9,7 @@ from datetime import tzinfo
 from itertools import islice
 
 from pipeline.owner.host import Host
+from pipeline.privacy import load_policy
 from schemas.event import DEFAULT_MIND
 from schemas.intake import Counts, Rejection, Row, Skip
 from schemas.operations.ingest import Absorb
@@ -35,7 +36,8 @@ class Intake:
         self.counts = Counts()
         self._host = host
         self._mind = mind or DEFAULT_MIND
-        self._perceive = Perceive(zone or host.settings.zone, mind)
+        policy = load_policy(host.home, host.settings)
+        self._perceive = Perceive(zone or host.settings.zone, mind, policy)
         self._on_rejection = on_rejection
 
     def take(self, rows: Iterable[Row]) -> Counts:

@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     model: str = "Xenova/all-MiniLM-L6-v2"
     """An ONNX sentence encoder: a name on the Hugging Face hub, or a folder."""
     filter: sections.FilterSettings = Field(default_factory=sections.FilterSettings)
+    privacy: sections.PrivacySettings = Field(default_factory=sections.PrivacySettings)
     server: sections.ServerSettings = Field(default_factory=sections.ServerSettings)
 
     @field_validator("timezone")

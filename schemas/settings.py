@@ -15,3 +15,14 @@ class ServerSettings(Model):
     """The address on which the owner of a mind listens."""
     advertise: str | None = None
     """The name by which other machines or containers reach this one. Default: `bind`."""
+
+
+class PrivacySettings(Model):
+    exclude_apps: list[str] = Field(default_factory=list)
+    """Whole names. In these three lists case does not matter, and * and ? are wildcards."""
+    exclude_titles: list[str] = Field(default_factory=list)
+    """Any part of a window's title."""
+    exclude_urls: list[str] = Field(default_factory=list)
+    """A host with its subdomains, and optionally the start of a path."""
+    retention_days: float | None = Field(default=None, gt=0, le=36_500)
+    """Erase whatever is older. Default: keep everything."""

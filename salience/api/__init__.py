@@ -4,11 +4,13 @@ They import `schemas` for type checking only, since `Client` must work without i
 """
 
 from salience.api.browse import BrowseMethods
+from salience.api.privacy import PrivacyMethods
 from salience.api.recall import RecallMethods
 
 
 class Methods(
     BrowseMethods,
+    PrivacyMethods,
     RecallMethods,
 ):
     """Everything that can be asked of a mind."""

@@ -7,6 +7,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from schemas.marks import GUTTER, signed
+
 if TYPE_CHECKING:
     from rich.console import Console
 
@@ -41,7 +43,10 @@ def warn(message: str) -> None:
 
 
 class Output:
-    """Results go to stdout through `line` and `json`, and nothing else does."""
+    """Results go to stdout through these methods, and nothing else does.
+
+    `line` and `json` mark what they print, so that it is not recorded when it is seen on screen.
+    """
 
     @cached_property
     def _console(self) -> "Console":
@@ -52,20 +57,25 @@ class Output:
     def line(self, *parts: Part, indent: int = 0) -> None:
         styled = [(part, "") if isinstance(part, str) else part for part in parts]
         styled = [(harmless(text), style) for text, style in styled]
+        margin = f"{GUTTER} {' ' * indent}"
         if not sys.stdout.isatty():
             plain = "".join(text for text, _ in styled)
-            print("\n".join((" " * indent + row).rstrip() for row in plain.split("\n")), flush=True)
+            print("\n".join((margin + row).rstrip() for row in plain.split("\n")), flush=True)
             return
         from rich.text import Text
 
-        width = max(20, self._console.width - indent)
+        width = max(20, self._console.width - len(margin))
         for row in Text.assemble(*styled).wrap(self._console, width):
             row.rstrip()
-            self._console.print(Text(" " * indent) + row)
+            self._console.print(Text.assemble((margin, "dim"), row))
 
     def json(self, value: object) -> None:
         # ASCII only, so that it is harmless in a terminal and readable in any locale.
-        print(json.dumps(value), flush=True)
+        print(signed(json.dumps(value)), flush=True)
+
+    def verbatim(self, text: str) -> None:
+        """Unmarked, for what is pasted or evaluated: a script, a token, a block for a prompt."""
+        print(harmless(text), flush=True)
 
     def warn(self, message: str) -> None:
         warn(message)

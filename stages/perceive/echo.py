@@ -12,12 +12,10 @@ import re
 from collections.abc import Iterator, Mapping
 
 from schemas.event import Event
+from schemas.marks import GUTTER, JSON_SIGNATURE, PAGE_TITLE
 
 OWN_OUTPUT = "Salience's own output"
 
-# Rarer than the thin bars, which editors use as indent guides and multiplexers as borders.
-GUTTER = "┋"
-JSON_SIGNATURE = "   }"
 _MEMORY_FIELDS = ("provenance", "sources", "events")
 
 _INVOCATION = (
@@ -38,13 +36,6 @@ _SIGNED = re.compile(r"\S(?:\n? ){3}\n?\}[ \t\r]*$", re.MULTILINE)
 _MOST_WRAPPED_LINES = 12
 
 
-def signed(json_object: str) -> str:
-    """Mark one line of JSON as ours."""
-    return (
-        json_object.removesuffix("}") + JSON_SIGNATURE if json_object.endswith("}") else json_object
-    )
-
-
 def is_own_record(fields: Mapping[str, object]) -> bool:
     """A memory, or an answer, offered as an event."""
     return all(name in fields for name in _MEMORY_FIELDS) or (
@@ -52,10 +43,19 @@ def is_own_record(fields: Mapping[str, object]) -> bool:
     )
 
 
+def is_own_line(raw: str) -> bool:
+    """A line of our output, piped to where events were expected."""
+    return raw.startswith(GUTTER) or (
+        raw.startswith('{"') and raw.rstrip().endswith(JSON_SIGNATURE) and "\n" not in raw.rstrip()
+    )
+
+
 def without_own_output(event: Event) -> Event | None:
     """The event less our lines, or None when it showed nothing else."""
-    if event.title and (GUTTER in event.title or _COMMAND.match(event.title)):
-        if GUTTER in event.title or not event.text:
+    if event.title and PAGE_TITLE in event.title:
+        return None
+    if event.title and "salience" in event.title and _COMMAND.match(event.title):
+        if not event.text:
             return None
         event = event.model_copy(update={"title": None})
     if not event.text:

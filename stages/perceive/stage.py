@@ -2,6 +2,7 @@
 
 import json
 from collections import OrderedDict
+from collections.abc import Mapping
 from datetime import tzinfo
 
 from pydantic import ValidationError
@@ -13,6 +14,9 @@ from schemas.limits import MAX_EVENT_CHARACTERS
 from schemas.messages import Percept
 from schemas.times import localize
 from stages.hashing import digest
+from stages.perceive import salvage
+from stages.perceive.echo import OWN_OUTPUT, is_own_line, is_own_record, without_own_output
+from stages.perceive.policy import Policy
 from stages.perceive.redaction import redact, redact_event
 
 # Identical rows share their time, so they stand close together; a live pipe must not grow for ever.
@@ -22,27 +26,34 @@ _REMEMBERED_ROWS = 200_000
 class Perceive:
     """One instance serves one file, call or message: it numbers the identical rows in it."""
 
-    def __init__(self, zone: tzinfo, mind: str | None = None) -> None:
+    def __init__(self, zone: tzinfo, mind: str | None = None, policy: Policy | None = None) -> None:
         """`mind` is the Kafka key or the mind that was named; an event may not contradict it."""
         self._zone = zone
         self._mind = mind
+        self._policy = policy or Policy()
         self._seen: OrderedDict[tuple[str, bytes], int] = OrderedDict()
 
     def __call__(self, row: Row) -> Percept | Skip | Rejection:
         if row.skip:
             return Skip(rule=row.skip)
+        if isinstance(row.fields, Mapping) and is_own_record(row.fields):
+            return Skip(rule=OWN_OUTPUT)
         if row.problem:
-            return _reject(row, row.problem)
+            return self._reject(row, row.problem)
         try:
             event = Event.model_validate(row.fields)
         except ValidationError as error:
-            return _reject(row, describe(error))
+            return self._reject(row, describe(error))
         if event.mind and self._mind and event.mind != self._mind:
-            return _reject(row, f"mind: the event is for {event.mind!r}, not {self._mind!r}")
+            return self._reject(row, f"mind: the event is for {event.mind!r}, not {self._mind!r}")
         mind = event.mind or self._mind or DEFAULT_MIND
-        event = redact_event(event)
         if event.time.tzinfo is None:
             event = event.model_copy(update={"time": localize(event.time, self._zone)})
+        if rule := self._policy.rule_for(event, mind):
+            return Skip(rule=rule)
+        if not (theirs := without_own_output(event)):
+            return Skip(rule=OWN_OUTPUT)
+        event = redact_event(theirs)
         if event.id is None:
             event = event.model_copy(update={"id": self._default_id(event, f"{mind}/{row.origin}")})
         return Percept(mind=mind, event=event)
@@ -59,10 +70,23 @@ class Perceive:
             self._seen.popitem(last=False)
         return f"{content.hex()}-{ordinal}" if ordinal else content.hex()
 
-
-def _reject(row: Row, cause: str) -> Rejection:
-    raw = _as_written(row)[: 2 * MAX_EVENT_CHARACTERS].encode(errors="backslashreplace").decode()
-    return Rejection(origin=redact(row.origin), line=row.line, cause=redact(cause), raw=redact(raw))
+    def _reject(self, row: Row, cause: str) -> Rejection | Skip:
+        """A bad row is kept aside, unless a rule would have left it out had it been good."""
+        raw = _as_written(row)[: 2 * MAX_EVENT_CHARACTERS]
+        raw = raw.encode(errors="backslashreplace").decode()
+        if is_own_line(raw):
+            return Skip(rule=OWN_OUTPUT)
+        rule = self._policy.exclusions.rule_for(salvage.window_of(raw, row.fields))
+        if not rule and (time := salvage.time_of(raw, self._zone)) is not None:
+            rule = self._policy.rule_at(time, self._mind or DEFAULT_MIND)
+        if rule:
+            return Skip(rule=rule)
+        return Rejection(
+            origin=redact(row.origin),
+            line=row.line,
+            cause=redact(cause),
+            raw=salvage.redact_raw(raw),
+        )
 
 
 def _as_written(row: Row) -> str:

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from schemas.event import Event
-from stages.perceive.echo import GUTTER, signed, strip_own_output, without_own_output
+from schemas.marks import GUTTER, signed
+from stages.perceive.echo import strip_own_output, without_own_output
 
 MEMORY = {"text": "the walrus handshake failed " * 9, "provenance": "observed"}
 ANSWER = {"outcome": "found", "memories": [MEMORY | {"sources": [], "events": ["e1"]}]}

@@ -27,6 +27,7 @@ class Settings(BaseSettings):
     """An ONNX sentence encoder: a name on the Hugging Face hub, or a folder."""
     filter: sections.FilterSettings = Field(default_factory=sections.FilterSettings)
     privacy: sections.PrivacySettings = Field(default_factory=sections.PrivacySettings)
+    sleep: sections.SleepSettings = Field(default_factory=sections.SleepSettings)
     server: sections.ServerSettings = Field(default_factory=sections.ServerSettings)
 
     @field_validator("timezone")

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from pipeline.home import mind_folder
 from pipeline.operations import carry_out, make_request
@@ -21,11 +21,13 @@ from pipeline.owner.claim import Address, Claim
 from pipeline.owner.wire import YIELD, OwnerGoneError, ask
 from schemas.errors import StoreError
 from schemas.operations import Request, Result
+from schemas.operations.sleep import Sleep
 
 if TYPE_CHECKING:
     from pipeline.engine import Engine
     from pipeline.owner.listener import Listener
     from pipeline.settings import Settings
+    from schemas.sleep import SleepReport
 
 _RETRY_SECONDS = 0.02
 _PATIENCE_SECONDS = 120.0
@@ -61,6 +63,8 @@ class Host:
 
     def call(self, mind: str, request: Request[Result]) -> Result:
         """Carry out a request, here or at the mind's owner."""
+        if isinstance(request, Sleep):
+            return cast("Result", self._sleep(mind, request))
         for address in self._attempts(mind):
             try:
                 if address is None:
@@ -120,6 +124,14 @@ class Host:
             if self._listener:
                 self._listener.close()
                 self._listener = None
+
+    def _sleep(self, mind: str, wish: Sleep) -> "SleepReport":
+        """A sleep is many short calls, so that the owner goes on taking events in between."""
+        from pipeline.sleep.run import sleep_here, sleep_in_child
+
+        if self._yields:
+            return sleep_here(self, mind, wish)
+        return sleep_in_child(self.home, mind, wish)
 
     def _open(self, folder: Path, claim: Claim) -> "Engine":
         from pipeline.engine import Engine

@@ -49,6 +49,8 @@ TABLES = {
     """,
     # The stages' checkpoints, as JSON under a hashed key.
     "states": "shelf VARCHAR, key BIGINT, value VARCHAR NOT NULL, PRIMARY KEY (shelf, key)",
+    # Each sleep and its steps, as JSON: ids and counts, and none of the user's text.
+    "sleeps": "number INTEGER PRIMARY KEY, run VARCHAR NOT NULL",
     # How many rows each rule has left out.
     "skips": "rule VARCHAR PRIMARY KEY, count BIGINT NOT NULL",
 }

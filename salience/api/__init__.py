@@ -6,11 +6,13 @@ They import `schemas` for type checking only, since `Client` must work without i
 from salience.api.browse import BrowseMethods
 from salience.api.privacy import PrivacyMethods
 from salience.api.recall import RecallMethods
+from salience.api.sleep import SleepMethods
 
 
 class Methods(
     BrowseMethods,
     PrivacyMethods,
     RecallMethods,
+    SleepMethods,
 ):
     """Everything that can be asked of a mind."""

@@ -1,0 +1,141 @@
+"""The owner's side of a sleep. `pipeline.sleep.run` is the sleeper's side."""
+
+from pipeline import clock
+from pipeline.engine import Engine
+from pipeline.sleep import progress
+from pipeline.sleep.due import reason_to_wait
+from pipeline.sleep.run import conduct
+from pipeline.sleep.steps import STEPS, step_named
+from pipeline.store import sleeps
+from schemas.errors import StoreError
+from schemas.operations import Done
+from schemas.operations.sleep import (
+    ApplyStep,
+    Bedtime,
+    BeginSleep,
+    EndSleep,
+    FailStep,
+    Gathered,
+    GatherStep,
+    ListSleeps,
+    Sleep,
+    SleepReports,
+)
+from schemas.sleep import Marks, Run, SleepReport, StepReport
+from schemas.times import iso
+
+
+def sleep(engine: Engine, request: Sleep) -> SleepReport:
+    """For a caller that holds the engine itself. `Host.call` keeps the owner free instead."""
+    from pipeline.operations import carry_out
+
+    return conduct(lambda call: carry_out(engine, call), request, engine.settings)
+
+
+def list_sleeps(engine: Engine, request: ListSleeps) -> SleepReports:
+    runs = sleeps.latest(engine.db, request.limit)
+    return SleepReports(reports=[_report(engine, run) for run in runs])
+
+
+def begin_sleep(engine: Engine, request: BeginSleep) -> Bedtime:
+    now = clock.now(request.wish.at, engine.zone)
+    last = next(iter(sleeps.latest(engine.db)), None)
+    if reason := reason_to_wait(engine, request.wish, last, now):
+        time = iso(now, engine.zone)
+        return Bedtime(
+            report=SleepReport(mind=engine.name, outcome="not due", time=time, reason=reason)
+        )
+    with engine.writing():
+        until = progress.store_marks(engine.db)
+        if last and not last.ended:
+            # Each step goes on from its own cursor, so those that are done see only what is new.
+            run = last.model_copy(update={"at": now, "until": until, "resumed": True})
+        else:
+            since = last.until if last else Marks()
+            run = Run(number=engine.db.take("sleep"), at=now, since=since, until=until, steps=[])
+        earlier = {step.name: step for step in run.steps}
+        run.steps = [earlier.get(step.name) or StepReport(name=step.name) for step in STEPS]
+        for step in run.steps:
+            step.note = None if step.state == "failed" else step.note
+            step.state = "unfinished"
+        sleeps.save(engine.db, run)
+    return Bedtime(run=run, report=_report(engine, run))
+
+
+def gather_step(engine: Engine, request: GatherStep) -> Gathered:
+    step = step_named(request.step)
+    run, report = _current(engine, request.step)
+    if report.state != "unfinished":
+        return Gathered()
+    span = progress.next_span(engine.db, step, run)
+    if progress.has_work(engine.db, step, span, run):
+        return Gathered(span=span, material=step.gather(engine, span).model_dump_json())
+    report.state = "done"
+    with engine.writing():
+        sleeps.save(engine.db, run)
+    return Gathered()
+
+
+def apply_step(engine: Engine, request: ApplyStep) -> Done:
+    step, span = step_named(request.step), request.span
+    run, report = _current(engine, request.step)
+    # Findings are stale after an erase, or if they are here a second time. The sleeper asks anew.
+    if report.state != "unfinished" or span != progress.next_span(engine.db, step, run):
+        return Done()
+    with engine.writing():
+        outcome = step.apply(engine, span, step.findings.model_validate_json(request.findings))
+        report.absorb(outcome)
+        if span.until == run.until:
+            report.state = "deferred" if outcome.deferred else "done"
+        progress.advance(engine.db, step, span, outcome.deferred)
+        sleeps.save(engine.db, run)
+    return Done()
+
+
+def fail_step(engine: Engine, request: FailStep) -> Done:
+    run, report = _current(engine, request.step)
+    report.state, report.note = "failed", request.cause
+    with engine.writing():
+        sleeps.save(engine.db, run)
+    return Done()
+
+
+def end_sleep(engine: Engine, request: EndSleep) -> SleepReport:
+    run = _latest(engine)
+    run.ended, run.seconds = True, round(request.seconds, 3)
+    with engine.writing():
+        sleeps.save(engine.db, run)
+    return _report(engine, run)
+
+
+def _latest(engine: Engine) -> Run:
+    runs = sleeps.latest(engine.db)
+    if not runs:
+        raise StoreError("the mind was replaced while it slept: run `salience sleep` again")
+    return runs[0]
+
+
+def _current(engine: Engine, name: str) -> tuple[Run, StepReport]:
+    run = _latest(engine)
+    return run, {step.name: step for step in run.steps}[name]
+
+
+def _report(engine: Engine, run: Run) -> SleepReport:
+    report = SleepReport(
+        mind=engine.name,
+        outcome="nothing new",
+        number=run.number,
+        time=iso(run.at, engine.zone),
+        rounds=run.until.round - run.since.round,
+        events=run.until.event - run.since.event,
+        seconds=run.seconds,
+        resumed=run.resumed,
+        steps=run.steps,
+    )
+    if any(step.state == "failed" for step in run.steps):
+        report.outcome = "failed"
+    elif not run.ended or any(step.state == "unfinished" for step in run.steps):
+        report.outcome = "unfinished"
+    elif any(step.added or step.changed or step.counts for step in run.steps):
+        report.outcome = "learned"
+    return report

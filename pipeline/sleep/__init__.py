@@ -1,0 +1,1 @@
+"""Sleep: the run, and the steps that wire `consolidation` to the store."""

@@ -1,0 +1,89 @@
+"""The sleeper's side of a sleep: it asks the owner for each snapshot, thinks, and hands back."""
+
+import fcntl
+import logging
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pipeline.home import make_private, mind_folder
+from pipeline.settings import Settings
+from schemas import errors
+from schemas.operations import Request
+from schemas.operations.sleep import ApplyStep, BeginSleep, EndSleep, FailStep, GatherStep, Sleep
+from schemas.sleep import SleepReport
+
+if TYPE_CHECKING:
+    from pipeline.owner.host import Host
+
+Call = Callable[[Request[Any]], Any]
+LOCK_FILE = "sleep.lock"
+
+_log = logging.getLogger(__name__)
+
+
+def sleep_here(host: "Host", mind: str, wish: Sleep) -> SleepReport:
+    """Think in this process. A second sleeper waits its turn, and then finds nothing new."""
+    with _sole_sleeper(mind_folder(host.home, mind)):
+        return conduct(lambda request: host.call(mind, request), wish, host.settings)
+
+
+def sleep_in_child(home: Path, mind: str, wish: Sleep) -> SleepReport:
+    """For a long-running owner, whose events must not wait for the interpreter's lock."""
+    # The child must import this very code, and nothing from the folder that it happens to be in.
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    command = [sys.executable, "-P", "-m", "pipeline.sleep", str(home), mind]
+    child = subprocess.run(
+        command, input=wish.model_dump_json(), stdout=subprocess.PIPE, text=True, env=environment
+    )
+    if child.returncode == 0:
+        return SleepReport.model_validate_json(child.stdout)
+    kind, _, message = child.stdout.strip().partition("\n")
+    failure = getattr(errors, kind, errors.SalienceError)
+    raise failure(message or f"the sleeping process ended with status {child.returncode}")
+
+
+def conduct(call: Call, wish: Sleep, settings: Settings) -> SleepReport:
+    started = time.monotonic()
+    bedtime = call(BeginSleep(wish=wish))
+    report: SleepReport = bedtime.report
+    if bedtime.run:
+        for step in report.steps:
+            _take_step(call, step.name, settings)
+        report = call(EndSleep(seconds=time.monotonic() - started))
+    return report
+
+
+def _take_step(call: Call, name: str, settings: Settings) -> None:
+    from pipeline.sleep.steps import step_named
+
+    step = step_named(name)
+    try:
+        while (gathered := call(GatherStep(step=name))).span:
+            findings = step.think(step.material.model_validate_json(gathered.material), settings)
+            call(ApplyStep(step=name, span=gathered.span, findings=findings.model_dump_json()))
+    except errors.SalienceError as error:
+        call(FailStep(step=name, cause=str(error)))
+    except Exception as error:
+        # One step's fault must not cost the others their night. The message may quote the user's
+        # text, so it goes to the log and only its type is stored.
+        _log.exception("the step %s failed", name)
+        call(FailStep(step=name, cause=f"an internal error, {type(error).__name__}"))
+
+
+@contextmanager
+def _sole_sleeper(folder: Path) -> Iterator[None]:
+    try:
+        descriptor = os.open(make_private(folder) / LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600)
+    except OSError as error:
+        raise errors.StoreError(f"cannot open the mind in {folder}: {error.strerror}") from None
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

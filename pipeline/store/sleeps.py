@@ -1,0 +1,24 @@
+"""The `sleeps` table: each run and its steps."""
+
+from pipeline.store.database import Database
+from schemas.sleep import Run
+
+
+def save(db: Database, run: Run) -> None:
+    db.append("sleeps", [(run.number, run.model_dump_json())], "upsert")
+
+
+def latest(db: Database, limit: int = 1) -> list[Run]:
+    """Newest first."""
+    rows = db.rows("SELECT run FROM sleeps ORDER BY number DESC LIMIT ?", limit)
+    return [Run.model_validate_json(run) for (run,) in rows]
+
+
+def newest_event(db: Database, until: float) -> float | None:
+    """The time of the newest event that is not in the future."""
+    newest: float | None = db.value("SELECT max(time) FROM events WHERE time <= ?", until)
+    return newest
+
+
+def first_round(db: Database) -> float:
+    return float(db.value("SELECT coalesce(min(time), 0) FROM rounds"))

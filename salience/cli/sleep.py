@@ -1,0 +1,139 @@
+"""`salience sleep`."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from salience.cli.app import command
+from salience.cli.output import Output, counted, local_time, one_line
+from salience.cli.session import Session
+
+if TYPE_CHECKING:
+    from salience.api import Methods
+    from schemas.sleep import SleepReport, StepReport
+
+_EXAMPLES = 5
+_STYLES = {"done": "green", "deferred": "yellow", "unfinished": "yellow", "failed": "red"}
+
+
+@command("sleep")
+def sleep(
+    session: Session,
+    at: Annotated[str | None, typer.Option(help="Stands in for now.", metavar="WHEN")] = None,
+    if_due: Annotated[
+        bool, typer.Option("--if-due", help="Only after enough new rounds and a quiet spell.")
+    ] = False,
+    due: Annotated[
+        str | None, typer.Option(help="Only if it has not slept since then.", metavar="HH:MM")
+    ] = None,
+    all_minds: Annotated[bool, typer.Option("--all-minds", help="Each mind in turn.")] = False,
+    history: Annotated[
+        bool, typer.Option("--history", help="Show the latest reports instead of sleeping.")
+    ] = False,
+) -> None:
+    """Learn schemas and projects from what is new."""
+    from schemas.errors import UsageError
+
+    if all_minds and (session.named_mind or history):
+        raise UsageError("--all-minds goes with neither --mind nor --history")
+    if history:
+        _show_history(session)
+        return
+    if all_minds:
+        succeeded = _sleep_all(session, at, if_due, due)
+    else:
+        report = session.mind.sleep(at, if_due=if_due, due=due)
+        if session.as_json:
+            session.out.json(report.model_dump(mode="json"))
+        succeeded = _tell(session, session.mind, report, quiet=bool(due))
+    if not succeeded:
+        raise typer.Exit(1)
+
+
+def _sleep_all(session: Session, at: str | None, if_due: bool, due: str | None) -> bool:
+    from pipeline.home import mind_names
+    from salience.mind import Mind
+    from schemas.errors import SalienceError, UsageError
+
+    reports, errors, succeeded = [], {}, True
+    for name in mind_names(session.home):
+        # Closing gives the mind up at once, so that many minds cost no more memory than one.
+        with Mind.open(session.home, name) as mind:
+            try:
+                report = mind.sleep(at, if_due=if_due, due=due)
+                succeeded &= _tell(session, mind, report, quiet=bool(due))
+                reports.append(report.model_dump(mode="json"))
+            except UsageError:
+                raise
+            except SalienceError as error:
+                errors[name] = str(error)
+                session.out.warn(f"{name}: {error}")
+    if session.as_json:
+        session.out.json({"reports": reports, "errors": errors})
+    return succeeded and not errors
+
+
+def _show_history(session: Session) -> None:
+    reports = session.mind.sleeps()
+    if session.as_json:
+        session.out.json({"reports": [report.model_dump(mode="json") for report in reports]})
+        return
+    if not reports:
+        session.out.line("This mind has not slept yet.")
+    for report in reports:
+        session.out.line((local_time(report.time), "cyan"))
+        _render(session.out, report)
+
+
+def _tell(session: Session, mind: "Methods", report: "SleepReport", quiet: bool) -> bool:
+    """Print a report for a person, and say whether every step held."""
+    if not session.as_json and not (quiet and report.outcome == "not due"):
+        _render(session.out, report)
+        _render_examples(session.out, mind, report)
+    for step in report.steps:
+        if step.state == "failed":
+            session.out.warn(f"{report.mind}: the step {step.name} failed: {step.note}")
+    return report.outcome != "failed"
+
+
+def _render(out: Output, report: "SleepReport") -> None:
+    if report.outcome == "not due":
+        out.line((report.mind, "bold"), f" is not due to sleep: {report.reason}.")
+        return
+    resumed = ", resuming an interrupted sleep" if report.resumed else ""
+    out.line(
+        (report.mind, "bold"),
+        f" replayed {counted(report.rounds, 'round')} in {report.seconds:.1f} s{resumed}",
+        "." if report.outcome == "learned" else f": {report.outcome}.",
+    )
+    if report.outcome == "nothing new" and not any(step.note for step in report.steps):
+        return
+    width = max(len(step.name) for step in report.steps) + 2
+    for step in report.steps:
+        state = (step.state.ljust(12), _STYLES[step.state])
+        out.line(step.name.ljust(width), state, _account(step), indent=2)
+
+
+def _account(step: "StepReport") -> str:
+    counts = Counter({"new": len(step.added), "changed": len(step.changed)}) + Counter(step.counts)
+    facts = ", ".join(f"{count:,} {name}" for name, count in counts.items())
+    idle = "nothing new" if step.state == "done" else ""
+    return "; ".join(filter(None, [facts, step.note])) or idle
+
+
+def _render_examples(out: Output, mind: "Methods", report: "SleepReport") -> None:
+    from schemas.errors import NotFoundError
+
+    names = [name for step in report.steps for name in step.added if name.startswith("schema-")]
+    if names:
+        out.line()
+    for name in names[:_EXAMPLES]:
+        try:
+            schema = mind.show(name).memory
+        except NotFoundError:
+            continue  # erased since
+        out.line("· ", one_line(schema.text, 110), (f"  {name}", "dim"), indent=2)
+    if len(names) > _EXAMPLES:
+        more = f"and {len(names) - _EXAMPLES:,} more: salience list --kind schema"
+        out.line((more, "dim"), indent=4)

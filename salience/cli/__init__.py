@@ -3,6 +3,7 @@
 import io
 import os
 import pkgutil
+import signal
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -12,7 +13,7 @@ import typer
 from salience.cli.app import app
 from salience.cli.output import warn
 
-_FAILED, _WRONG_USAGE = 1, 2
+_FAILED, _WRONG_USAGE, _INTERRUPTED = 1, 2, 130
 
 
 def _print_version(asked: bool) -> None:
@@ -39,14 +40,28 @@ def load_commands() -> typer.Typer:
     return app
 
 
+class _Interruption:
+    """Notes Ctrl-C, which DuckDB and other native code report as errors of their own."""
+
+    happened = False
+
+    def __call__(self, *_: object) -> None:
+        self.happened = True
+        raise KeyboardInterrupt
+
+
 def main() -> None:
+    interruption = _Interruption()
+    signal.signal(signal.SIGINT, interruption)
     # Files that this process makes hold someone's history.
     os.umask(0o077)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         load_commands()(prog_name="salience")
-    except Exception as error:
+    except (Exception, KeyboardInterrupt) as error:
+        if interruption.happened:
+            sys.exit(_INTERRUPTED)
         from schemas.errors import SalienceError, UsageError
 
         if not isinstance(error, SalienceError | OSError):

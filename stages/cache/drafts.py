@@ -1,0 +1,177 @@
+"""Folds a frame's new words into the moments that they continue, so typing makes one moment."""
+
+from collections.abc import Callable, Iterator
+
+from stages.cache.alignment import Tile, is_whole
+from stages.cache.baseline import Baseline, Known, KnownLine, Passage
+from stages.cache.growth import grew, has_insertion, is_rereading, was_sent, wraps
+from stages.cache.novelty import Span
+from stages.cache.words import Line, ends_sentence, read_line
+
+# Typing changes a screen in a place or two. With more new lines than this, it was replaced.
+_MAX_GAPS = 30
+_MAX_CANDIDATE_LINES = 300
+# A word in doubt from the first frames on was misread the first time.
+_REREADING_FRAMES = 5
+
+Rewrite = Callable[[Passage, list[str]], bool]
+"""Gives a passage and its moment new lines; False if the moment can no longer change."""
+
+
+def take_keystrokes(baseline: Baseline, lines: list[Line], rewrite: Rewrite) -> None:
+    """Follows a draft letter by letter, which alignment would take for misreading."""
+    drafts = [p for p in baseline.passages if p.typing and p.shown == baseline.frames - 1]
+    if not drafts or len(lines) > _MAX_CANDIDATE_LINES:
+        return
+    texts = dict.fromkeys(line.text for line in lines)
+    known = {text for passage in baseline.passages for text in passage.lines}
+    for passage in drafts:
+        typed = [
+            old
+            if old in texts
+            else next((new for new in texts if new not in known and _keyed(old, new)), old)
+            for old in passage.lines
+        ]
+        if typed != passage.lines:
+            passage.typing = rewrite(passage, typed)
+
+
+def _keyed(old: str, new: str) -> bool:
+    return len(new) - len(old) <= 3 and has_insertion(old, new)
+
+
+def _overlap(left: tuple[str, ...], right: tuple[str, ...]) -> int:
+    """How many words both end `left` and begin `right`."""
+    sizes = range(min(len(left), len(right)), 0, -1)
+    return next((size for size in sizes if left[-size:] == right[:size]), 0)
+
+
+class Drafts:
+    def __init__(
+        self, baseline: Baseline, known: Known, lines: list[Line], aligned: list[list[Tile]]
+    ) -> None:
+        self._baseline = baseline
+        self._known = known
+        self._lines = lines
+        self._aligned = aligned
+        # By passage, then by row: the lines that will stand in that row's place.
+        self._edits: dict[int, dict[int, list[str]]] = {}
+        self._typing: dict[int, bool] = {}
+        self._absorbed: dict[int, list[Span]] = {}
+
+    def absorb(self, gaps: list[Span], rewrite: Rewrite) -> list[Span]:
+        """Returns the gaps that continue nothing."""
+        if not gaps or len(gaps) > _MAX_GAPS:
+            return gaps
+        vanished = self._vanished()
+        continued: dict[int, KnownLine] = {}
+        for gap in gaps:
+            if self._aligned[gap.row]:
+                target = self._grow_within(gap)
+            else:
+                target = self._grow_line(gap, vanished) or self._append(gap, continued)
+            if target:
+                continued[gap.row] = target
+                self._absorbed.setdefault(target.passage, []).append(gap)
+        done = set()
+        for index, passage in [(index, self._baseline.passages[index]) for index in self._edits]:
+            edits = self._edits[index]
+            lines = [new for row, old in enumerate(passage.lines) for new in edits.get(row, [old])]
+            passage.typing = self._typing[index]
+            if rewrite(passage, lines):
+                done.update(self._absorbed[index])
+            else:
+                passage.typing = False
+        return [gap for gap in gaps if gap not in done]
+
+    def _vanished(self) -> list[KnownLine]:
+        """Lines of the passages last on screen that are not there now, latest first."""
+        present = set()
+        for line, tiles in zip(self._lines, self._aligned, strict=True):
+            if is_whole(line, tiles):
+                present.update(range(tiles[0].place, tiles[0].until))
+        gone = [
+            known
+            for known in reversed(self._known.lines)
+            if self._is_open(known) and not present.issuperset(range(known.start, known.stop))
+        ]
+        return gone[:_MAX_CANDIDATE_LINES]
+
+    def _is_open(self, known: KnownLine) -> bool:
+        passage = self._baseline.passages[known.passage]
+        return passage.moment is not None and passage.shown >= self._baseline.frames - 1
+
+    def _grow_line(self, gap: Span, vanished: list[KnownLine]) -> KnownLine | None:
+        return next((old for old in vanished if self._replace(old, self._lines[gap.row])), None)
+
+    def _grow_within(self, gap: Span) -> KnownLine | None:
+        """In a long line, compares only the part that one known line covers."""
+        line = self._lines[gap.row]
+        for old, first, stop in self._around(gap):
+            if self._is_open(old) and self._replace(old, read_line(line.excerpt(first, stop))):
+                return old
+        return None
+
+    def _around(self, gap: Span) -> Iterator[tuple[KnownLine, int, int]]:
+        tiles = self._aligned[gap.row]
+        before = next((tile for tile in tiles if tile.stop == gap.first), None)
+        keys = self._lines[gap.row].keys
+        # A short draft was stored with its context, which tiles find in its older place.
+        latest = self._known.lines[-1]
+        leads = [(latest, _overlap(keys[: gap.first], latest.line.keys))]
+        if before is not None:
+            ending = self._known.line_at[before.until - 1]
+            leads.append((ending, before.until - ending.start))
+        for old, lead in leads:
+            if lead <= gap.first:
+                trail = _overlap(old.line.keys[lead:], keys[gap.stop :])
+                yield old, gap.first - lead, gap.stop + trail
+
+    def _replace(self, old: KnownLine, new: Line) -> bool:
+        if old.row in self._edits.get(old.passage, {}):
+            return False
+        passage = self._baseline.passages[old.passage]
+        young = self._baseline.frames - passage.born <= _REREADING_FRAMES
+        if young and is_rereading(old.line, new, self._baseline.doubts):
+            typing = passage.typing
+        elif grew(old.line, new, passage.typing):
+            typing = True
+        elif passage.typing and was_sent(old.line, new):
+            typing = False
+        else:
+            return False
+        self._edits.setdefault(old.passage, {})[old.row] = [new.text]
+        self._typing[old.passage] = typing
+        return True
+
+    def _append(self, gap: Span, continued: dict[int, KnownLine]) -> KnownLine | None:
+        """A new line joins the line above if that is being typed or runs on into it."""
+        line = self._lines[gap.row]
+        old = continued.get(gap.row - 1)
+        if old is None:
+            old = self._line_above(gap.row)
+            if old is None:
+                return None
+            passage = self._baseline.passages[old.passage]
+            typing = passage.typing
+            latest = passage is self._baseline.passages[-1] and old.row == len(passage.lines) - 1
+            if not typing and not (latest and wraps(old.line, line) and self._ends_soon(gap.row)):
+                return None
+            self._typing.setdefault(old.passage, typing and not ends_sentence(line.text))
+        edits = self._edits.setdefault(old.passage, {})
+        edits.setdefault(old.row, [old.line.text]).append(line.text)
+        return old
+
+    def _line_above(self, row: int) -> KnownLine | None:
+        if row == 0 or not self._aligned[row - 1] or not self._lines[row - 1].steady:
+            return None
+        until = self._aligned[row - 1][-1].until
+        old = self._known.line_at[until - 1]
+        return old if until == old.stop and self._is_open(old) else None
+
+    def _ends_soon(self, row: int) -> bool:
+        """Log lines also start in lower case, but hold no sentences."""
+        return any(
+            ends_sentence(line.text) or ". " in line.text or ", " in line.text
+            for line in self._lines[row - 1 : row + 1]
+        )

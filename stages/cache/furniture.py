@@ -1,0 +1,91 @@
+"""Learns an app's menus and toolbars: the labels that recur at the edges of its windows.
+
+Within one window the diff already leaves them out after the first frame. This keeps them out of
+the first frame of later windows too. Only hashes are kept.
+"""
+
+from collections.abc import Iterator
+from itertools import groupby
+from zlib import crc32
+
+from pydantic import Field
+
+from schemas.base import Model
+from stages.cache.alignment import LONG_LINE_WORDS
+from stages.cache.novelty import Span
+from stages.cache.words import Line, has_digit
+
+# Windows that must have shown a label before it is furniture in the next.
+_MIN_WINDOWS = 2
+_EDGE_WORDS = 150
+_PHRASE_WORDS = 3
+# Away from the edge, a shorter run of familiar labels is a form's or a table's own.
+_MIN_INNER_RUN_WORDS = 8
+_MAX_PHRASES = 3_000
+
+
+class Furniture(Model):
+    windows: dict[int, int] = Field(default_factory=dict)
+    """How many windows showed each phrase; least recently seen first."""
+
+    def separate(self, lines: list[Line]) -> tuple[list[Span], list[Span]]:
+        """Learns from a window's first frame, and divides it into content and furniture."""
+        phrases = list(_phrases(lines))
+        familiar = {
+            (span.row, word)
+            for span, phrase in phrases
+            if self.windows.get(phrase, 0) >= _MIN_WINDOWS
+            for word in range(span.first, span.stop)
+        }
+        for phrase in dict.fromkeys(phrase for _, phrase in phrases):
+            self.windows[phrase] = min(_MIN_WINDOWS, self.windows.pop(phrase, 0) + 1)
+        for phrase in list(self.windows)[:-_MAX_PHRASES]:
+            del self.windows[phrase]
+        return _divide(lines, familiar)
+
+
+def _phrases(lines: list[Line]) -> Iterator[tuple[Span, int]]:
+    total = sum(len(line.words) for line in lines)
+    offset = 0
+    for row, line in enumerate(lines):
+        size = len(line.words)
+        long = size > LONG_LINE_WORDS
+        if long or not (line.prose and line.ends_sentence(-1)):
+            width = _PHRASE_WORDS if long else size
+            for first in range(size - width + 1):
+                if _EDGE_WORDS <= offset + first < total - _EDGE_WORDS:
+                    continue
+                words = [word for word in line.words[first : first + width] if word.key]
+                if long and any(map(line.ends_sentence, range(first, first + width))):
+                    continue
+                if not any(word.raw[0].isdigit() or has_digit(word.raw[-1]) for word in words):
+                    phrase = " ".join(word.key for word in words)
+                    yield Span(row, first, first + width), crc32(phrase.encode())
+        offset += size
+
+
+def _divide(lines: list[Line], familiar: set[tuple[int, int]]) -> tuple[list[Span], list[Span]]:
+    whole = [Span(row, 0, len(line.words)) for row, line in enumerate(lines)]
+    if not familiar:
+        return whole, []
+    words = [(row, word) for row, line in enumerate(lines) for word in range(len(line.words))]
+    runs = [
+        (is_familiar, list(run))
+        for is_familiar, run in groupby(
+            words, key=lambda at: at in familiar or not lines[at[0]].keys[at[1]]
+        )
+    ]
+    if len(runs) == 1:
+        return whole, []
+    stripped = {
+        at
+        for index, (is_familiar, run) in enumerate(runs)
+        if is_familiar and (index in (0, len(runs) - 1) or len(run) >= _MIN_INNER_RUN_WORDS)
+        for at in run
+    }
+    content: list[Span] = []
+    furniture: list[Span] = []
+    for (row, is_stripped), group in groupby(words, key=lambda at: (at[0], at in stripped)):
+        places = [word for _, word in group]
+        (furniture if is_stripped else content).append(Span(row, places[0], places[-1] + 1))
+    return content, furniture

@@ -1,0 +1,111 @@
+"""Chooses the new parts of an aligned frame, with enough around them to be understood."""
+
+from typing import NamedTuple
+
+from stages.cache.alignment import MIN_TILE_WORDS, Tile, is_whole
+from stages.cache.baseline import Known
+from stages.cache.words import Line, has_digit
+
+# A known stretch shorter than this, between two new ones, is a shared phrase.
+_BRIDGE_WORDS = 8
+# A changed amount alone says nothing, so a short change takes this many words on each side.
+_CONTEXT_WORDS = 8
+# A message's heading: a name and a time, on one line or two.
+_MAX_HEADING_LINES = 2
+
+
+class Span(NamedTuple):
+    """Words [first, stop) of a row of the frame."""
+
+    row: int
+    first: int
+    stop: int
+
+
+def find_gaps(lines: list[Line], aligned: list[list[Tile]], known: Known) -> list[Span]:
+    """What no tile covers."""
+    gaps = []
+    for row, (line, tiles) in enumerate(zip(lines, aligned, strict=True)):
+        for before, after in zip([None, *tiles], [*tiles, None], strict=True):
+            first, stop = before.stop if before else 0, after.first if after else len(line.words)
+            gap = Span(row, first, stop)
+            if any(line.keys[first:stop]) and not _is_offcut(line, gap, before, after, known):
+                _join(gaps, gap)
+    return gaps
+
+
+def with_context(gaps: list[Span], lines: list[Line], aligned: list[list[Tile]]) -> list[Span]:
+    spans: list[Span] = []
+    for gap in gaps:
+        _join(spans, _widen(gap, lines[gap.row]))
+    rows = {span.row for span in spans}
+    whole = {span.row for span in spans if span.stop - span.first == len(lines[span.row].words)}
+    beside = {near for row in whole for near in _companions(row, rows, lines, aligned)}
+    return sorted([*spans, *(Span(row, 0, len(lines[row].words)) for row in beside)])
+
+
+def _join(spans: list[Span], span: Span) -> None:
+    if spans and spans[-1].row == span.row and span.first - spans[-1].stop < _BRIDGE_WORDS:
+        last = spans.pop()
+        span = Span(span.row, last.first, max(last.stop, span.stop))
+    spans.append(span)
+
+
+def _is_offcut(
+    line: Line, gap: Span, before: Tile | None, after: Tile | None, known: Known
+) -> bool:
+    """Scrolling a flattened screen leaves ends of old text that are too short to be a tile."""
+    words = [word for word in line.words[gap.first : gap.stop] if word.key]
+    if len(words) >= MIN_TILE_WORDS or not (before or after):
+        return False
+    if before and after and 0 <= after.place - before.until <= MIN_TILE_WORDS:
+        return False
+    if any(has_digit(word.raw) for word in words):
+        keys = [word.key for word in words]
+        return len(keys) > 1 and all(map(known.places, keys, keys[1:]))
+    return all(word.key in known.vocabulary for word in words)
+
+
+def _widen(gap: Span, line: Line) -> Span:
+    """To the ends of its sentence if they are near, else by a few words if it is short."""
+    short = gap.stop - gap.first < _CONTEXT_WORDS
+    lowest = max(0, gap.first - _CONTEXT_WORDS)
+    highest = min(len(line.words), gap.stop + _CONTEXT_WORDS)
+    starts = (w for w in range(gap.first, lowest - 1, -1) if w == 0 or line.ends_sentence(w - 1))
+    ends = (
+        w for w in range(gap.stop, highest + 1) if w == len(line.words) or line.ends_sentence(w - 1)
+    )
+    return Span(
+        gap.row,
+        next(starts, lowest if short else gap.first),
+        next(ends, highest if short else gap.stop),
+    )
+
+
+def _companions(
+    row: int, new: set[int], lines: list[Line], aligned: list[list[Tile]]
+) -> list[int]:
+    """Short lines that are old in themselves but belong to this new one: a name, a label, a `}`."""
+
+    def is_short(near: int) -> bool:
+        return 0 <= near < len(lines) and near not in new and len(lines[near].steady) < 4
+
+    def follows(near: int) -> bool:
+        """It stands under the line that it stood under before."""
+        if near == 0 or near == len(lines):
+            return True
+        above, below = aligned[near - 1], aligned[near]
+        return bool(above and below) and above[-1].until == below[0].place
+
+    found = []
+    for near in range(row - 1, row - 1 - _MAX_HEADING_LINES, -1):
+        is_label = near == row - 1 and not lines[row].prose and has_digit(lines[row].text)
+        if not is_short(near) or (follows(near) and lines[near].steady and not is_label):
+            break
+        found.append(near)
+    below = row + 1
+    if is_short(below) and is_whole(lines[below], aligned[below]):
+        unfinished = lines[row].prose and not lines[row].ends_sentence(-1)
+        if below + 1 in new or (unfinished and lines[below].ends_sentence(-1)):
+            found.append(below)
+    return found

@@ -1,0 +1,92 @@
+"""Keeps a baseline for each window, and takes each snapshot to the right one."""
+
+from hashlib import blake2b
+
+from pydantic import Field
+
+from schemas.base import Model
+from schemas.event import Event
+from stages.cache.baseline import Baseline
+from stages.cache.chunks import Chunker
+from stages.cache.frames import Frame
+from stages.cache.furniture import Furniture
+from stages.cache.ports import Moments, Shelf
+from stages.cache.sightings import sight
+from stages.cache.titles import clean_title, repair
+from stages.cache.trees import is_tree, read_tree
+from stages.cache.words import read_line, read_lines
+
+_RECENT_KEY = "screens"
+# Beyond these, the state used longest ago is dropped. That costs a repeat, never content.
+_MAX_WINDOWS = 500
+_MAX_APPS = 100
+
+
+class Recent(Model):
+    """The shelf keys in use, least recently used first."""
+
+    windows: list[str] = Field(default_factory=list)
+    apps: list[str] = Field(default_factory=list)
+
+
+class Screens:
+    def __init__(self, shelf: Shelf, chunker: Chunker) -> None:
+        self._shelf = shelf
+        self._chunker = chunker
+
+    def absorb(self, event: Event, text: str, ledger: Moments) -> bool:
+        """False if the snapshot holds nothing to read."""
+        app = _digest(event.app or "", event.actor or "")
+        title = read_line(clean_title(event.title, event.app) or "")
+        key = f"window/{app}/{_digest(*title.steady, (event.url or '').partition('#')[0])}"
+        recent = self._shelf.get(_RECENT_KEY, Recent) or Recent()
+        baseline = self._shelf.get(key, Baseline)
+        digest = _digest(text)
+        if baseline is None or baseline.digest != digest or baseline.doubts:
+            exact = is_tree(text)
+            lines = read_lines(repair(read_tree(text) if exact else text))
+            if not any(line.steady for line in lines):
+                return False
+            frame = Frame(lines, exact, self._chunker, ledger, event.seconds)
+            baseline = baseline or self._renamed(frame, app, recent)
+            if baseline is None:
+                baseline = self._open(frame, app, recent)
+            else:
+                frame.advance(baseline)
+            baseline.digest = digest
+        sight(baseline, event.seconds, ledger)
+        self._shelf.put(key, baseline)
+        self._touch(recent, recent.windows, key, _MAX_WINDOWS)
+        return True
+
+    def _renamed(self, frame: Frame, app: str, recent: Recent) -> Baseline | None:
+        """A copy of the app's last baseline, if only the title has changed."""
+        last = next((k for k in reversed(recent.windows) if k.startswith(f"window/{app}/")), None)
+        baseline = self._shelf.get(last, Baseline) if last else None
+        if last is None or baseline is None or not frame.repeats(baseline):
+            return None
+        copy = baseline.model_copy(deep=True)
+        for passage in baseline.passages:
+            passage.editable = False
+        self._shelf.put(last, baseline)
+        return copy
+
+    def _open(self, frame: Frame, app: str, recent: Recent) -> Baseline:
+        key = f"furniture/{app}"
+        furniture = self._shelf.get(key, Furniture) or Furniture()
+        baseline = frame.open(furniture)
+        self._shelf.put(key, furniture)
+        self._touch(recent, recent.apps, key, _MAX_APPS)
+        return baseline
+
+    def _touch(self, recent: Recent, keys: list[str], key: str, limit: int) -> None:
+        if keys[-1:] == [key]:
+            return
+        keys[:] = [*(other for other in keys if other != key), key]
+        while len(keys) > limit:
+            self._shelf.drop(keys.pop(0))
+        self._shelf.put(_RECENT_KEY, recent)
+
+
+def _digest(*parts: str) -> str:
+    return blake2b("\0".join(parts).encode(), digest_size=8).hexdigest()

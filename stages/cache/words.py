@@ -1,0 +1,102 @@
+"""A screen's text as lines of words, spelled so that OCR's usual confusions compare equal."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from stages.cache.volatile import volatile_spans
+
+VOLATILE = ""
+"""The key of a word that changes by itself."""
+
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_TOKEN = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
+_CORE = re.compile(r"(?:^-(?=[$€£]?\d))?[\w$€£¥](?:.*[\w$€£¥])?|^[<>=!]=+$")
+# No two digits share a letter, so a changed number never folds to the same key.
+_LOOKALIKES = str.maketrans("01i|!5$82,", "ollllssbz.", "'’‘`\"“”")
+_SENTENCE_END = re.compile(r"[.!?。！？…\]][\"'”’)]*$")
+_MIN_PROSE_WORDS = 5
+_MAX_CACHED_CHARACTERS = 2_000
+
+
+class Word(NamedTuple):
+    key: str
+    raw: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: str
+    words: tuple[Word, ...]
+    keys: tuple[str, ...]
+    steady: tuple[str, ...]
+    """The keys that are not volatile."""
+    prose: bool
+    """Reads as a sentence or as data, not as a row of labels."""
+
+    def excerpt(self, first: int, stop: int) -> str:
+        start = self.words[first].start if first else 0
+        end = self.words[stop - 1].end if stop < len(self.words) else len(self.text)
+        return self.text[start:end]
+
+    def ends_sentence(self, word: int) -> bool:
+        return ends_sentence(self.text[self.words[word].start : self.words[word].end])
+
+
+def read_lines(text: str) -> list[Line]:
+    """The lines that hold a word."""
+    lines = (read_line(" ".join(row.split())) for row in text.splitlines())
+    return [line for line in lines if line.words]
+
+
+def read_line(text: str) -> Line:
+    return _cached_line(text) if len(text) <= _MAX_CACHED_CHARACTERS else _line(text)
+
+
+def ends_sentence(text: str) -> bool:
+    return _SENTENCE_END.search(text[-8:]) is not None
+
+
+def has_digit(text: str) -> bool:
+    return not text.isalpha() and any(map(str.isdigit, text))
+
+
+@lru_cache(maxsize=16_384)
+def fold(raw: str) -> str:
+    key = raw.lower()
+    if not key.isascii():
+        decomposed = unicodedata.normalize("NFKD", key)
+        key = "".join(c for c in decomposed if not "\u0300" <= c <= "\u036f")
+    key = key.translate(_LOOKALIKES).replace("rn", "m").replace("vv", "w").replace("cl", "d")
+    return key or raw
+
+
+def _line(text: str) -> Line:
+    spans = volatile_spans(text)[::-1]
+    words = []
+    for token in _TOKEN.finditer(text):
+        start, end = token.span()
+        while spans and spans[-1][1] <= start:
+            spans.pop()
+        core = _CORE.search(token[0])
+        if core is None:
+            continue
+        volatile = bool(spans) and spans[-1][0] < end and _is_mostly(spans[-1], start, end)
+        words.append(Word(VOLATILE if volatile else fold(core[0]), core[0], start, end))
+    keys = tuple(word.key for word in words)
+    steady = tuple(filter(None, keys))
+    running = sum(not word.raw[0].isupper() for word in words if word.key)
+    prose = len(steady) >= _MIN_PROSE_WORDS and (running * 2 > len(steady) or ends_sentence(text))
+    return Line(text, tuple(words), keys, steady, prose)
+
+
+def _is_mostly(span: tuple[int, int], start: int, end: int) -> bool:
+    """Brackets may surround a clock, but `limit=10:30,code=502` is not one."""
+    return max(0, span[0] - start) + max(0, end - span[1]) <= 3
+
+
+_cached_line = lru_cache(maxsize=4_096)(_line)

@@ -24,7 +24,11 @@ _VISIBLE_TURNS = 5
 _WRAP_COLUMNS = 64
 _OTHER_WINDOWS = (
     ("Terminal", "make", "$ make test\ncollected 212 items\nAll checks passed in the build folder"),
-    ("Calendar", "Week", "Day Week Month\nStand-up with the platform team\nDentist on the high street"),
+    (
+        "Calendar",
+        "Week",
+        "Day Week Month\nStand-up with the platform team\nDentist on the high street",
+    ),
     ("Files", "Downloads", "Name Size Kind\nfloor-plan.pdf 2 MB Document\nreceipt.png 80 kB Image"),
 )
 
@@ -55,11 +59,11 @@ class Chat:
             visible = turns[max(0, index + 1 - _VISIBLE_TURNS) : index + 1]
             for _ in range(rng.randint(2, 5)):
                 text = misread(self.render(visible, time), self.errors_per_frame, rng)
-                yield _snapshot(time, "Chat", "Direct messages", text)
+                yield snapshot(time, "Chat", "Direct messages", text)
                 time += FRAME
             if rng.random() < 0.2:
                 app, title, text = rng.choice(_OTHER_WINDOWS)
-                yield _snapshot(time, app, title, misread(text, 1, rng))
+                yield snapshot(time, app, title, misread(text, 1, rng))
 
     def render(self, turns: Sequence[Row], time: datetime) -> str:
         said = [f"{turn['actor']}: {' '.join(turn['text'].split())}" for turn in turns]
@@ -89,8 +93,8 @@ def screen_day(sentences: Sequence[str], frames: int = DAY_FRAMES, seed: int = 0
         if rng.random() >= 0.8:
             for row in rng.sample(range(len(lines)), len(lines) // 10):
                 lines[row] = new_line()
-        yield _snapshot(START + frame * FRAME, "Editor", "notes.md", "\n".join(lines))
+        yield snapshot(START + frame * FRAME, "Editor", "notes.md", "\n".join(lines))
 
 
-def _snapshot(time: datetime, app: str, title: str, text: str) -> Row:
+def snapshot(time: datetime, app: str, title: str, text: str) -> Row:
     return {"time": time.isoformat(), "kind": "snapshot", "app": app, "title": title, "text": text}

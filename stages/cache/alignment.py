@@ -88,7 +88,7 @@ class Aligner:
         paired = {row: tiles for row in rows if (tiles := self._parts(lines[row]))}
         longest = (max(tiles, key=len) for tiles in paired.values())
         sources = [self._known.line_at[t.until - 1] for t in longest if len(t) >= MIN_TILE_WORDS]
-        if len(set(source.start for source in sources)) < _MIN_SCROLLED_ROWS:
+        if len({source.start for source in sources}) < _MIN_SCROLLED_ROWS:
             return aligned
         return [paired.get(row, tiles) for row, tiles in enumerate(aligned)]
 
@@ -193,7 +193,8 @@ class Aligner:
             return False
         first, last = self._known.line_at[tile.place], self._known.line_at[tile.until - 1]
         opens = tile.place == expected or not any(
- self._known.keys[max(first.start, tile.place - 9) : tile.place])
+            self._known.keys[max(first.start, tile.place - 9) : tile.place]
+        )
         closes = not any(self._known.keys[tile.until : min(last.stop, tile.until + 9)])
         if len(line.steady) < MIN_TILE_WORDS:
             return opens and (closes or tile.place == expected)
@@ -310,7 +311,9 @@ class Aligner:
             return self._advance(tile, 0, 1)
         return False
 
-    def _resumes(self, line: Line, tile: Tile, taken: int, given: int, or_ends: bool = True) -> bool:
+    def _resumes(
+        self, line: Line, tile: Tile, taken: int, given: int, or_ends: bool = True
+    ) -> bool:
         word, place = tile.stop + taken, tile.until + given
         if word >= len(line.keys):
             return or_ends

@@ -1,17 +1,38 @@
-"""Which moments an event shows."""
+"""Decides the text of the moments that an event shows."""
 
 from collections.abc import Callable
 
 from schemas.event import Event
+from stages.cache.chunks import Chunker
 from stages.cache.ledger import Ledger
+from stages.cache.screens import Screens
+from stages.cache.titles import clean_title, is_placeholder_url, repair
 from stages.shelf import Shelf
 
 
 class Content:
     def __init__(self, shelf: Shelf, count_tokens: Callable[[str], int], max_tokens: int) -> None:
-        self._width = 3 * max_tokens
+        self._chunker = Chunker(count_tokens, max_tokens)
+        self._screens = Screens(shelf, self._chunker)
 
     def absorb(self, event: Event, ledger: Ledger) -> None:
-        text = event.text or event.title or event.url or event.app or ""
-        for start in range(0, len(text), self._width):
-            ledger.sight(ledger.moment(text[start : start + self._width]))
+        if event.kind == "snapshot" and self._screens.absorb(event, event.text or "", ledger):
+            return
+        if text := _wording(event):
+            for moment in dict.fromkeys(map(ledger.moment, self._chunker.split(text))):
+                ledger.sight(moment)
+
+
+def _wording(event: Event) -> str | None:
+    if event.kind == "command" and event.text:
+        return event.text
+    text = "" if event.kind == "snapshot" else repair(event.text or "").strip()
+    title = clean_title(event.title, event.app)
+    if text:
+        return f"{title}\n{text}" if title and event.kind in ("window", "visit") else text
+    if title:
+        return title
+    if event.url and not is_placeholder_url(event.url):
+        return event.url
+    # A placeholder title marks a window between two states. No title at all is an app in use.
+    return None if event.title or event.url else event.app

@@ -56,7 +56,10 @@ def _piles_up(place: str, gap: Span, lines: list[Line]) -> bool:
 
 def _slot(line: Line, gap: Span) -> tuple[str, str] | None:
     """Names a place by the words around its numbers; gives that name and the numbers."""
-    first, stop = max(0, gap.first - _CONTEXT_WORDS), min(len(line.words), gap.stop + _CONTEXT_WORDS)
+    first, stop = (
+        max(0, gap.first - _CONTEXT_WORDS),
+        min(len(line.words), gap.stop + _CONTEXT_WORDS),
+    )
     if stop - first > _MAX_LABEL_WORDS or _MATTERS.search(line.excerpt(first, stop)):
         return None
     words = [word for word in line.words[first:stop] if word.key]

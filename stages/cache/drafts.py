@@ -86,7 +86,7 @@ class Drafts:
 
     def _vanished(self) -> list[KnownLine]:
         """Lines of the passages last on screen that are not there now, latest first."""
-        present = set()
+        present: set[int] = set()
         for line, tiles in zip(self._lines, self._aligned, strict=True):
             if is_whole(line, tiles):
                 present.update(range(tiles[0].place, tiles[0].until))

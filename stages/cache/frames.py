@@ -6,8 +6,8 @@ from stages.cache.chunks import Chunker
 from stages.cache.counters import without_counters
 from stages.cache.drafts import Drafts, take_keystrokes
 from stages.cache.furniture import Furniture
+from stages.cache.ledger import Ledger
 from stages.cache.novelty import Span, find_gaps, with_context
-from stages.cache.ports import Moments
 from stages.cache.sightings import shown_passages
 from stages.cache.words import Line, has_digit, read_lines
 
@@ -20,7 +20,7 @@ _MIN_NEW_CHARACTERS = 3
 
 class Frame:
     def __init__(
-        self, lines: list[Line], exact: bool, chunker: Chunker, ledger: Moments, now: float
+        self, lines: list[Line], exact: bool, chunker: Chunker, ledger: Ledger, now: float
     ) -> None:
         """`exact` text came from the app itself, so no difference in it is a misreading."""
         self._lines = lines
@@ -87,7 +87,8 @@ class Frame:
     def _says_something(self, gaps: list[Span]) -> bool:
         words = [w for gap in gaps for w in self._lines[gap.row].words[gap.first : gap.stop]]
         return sum(len(word.key.encode()) for word in words) >= _MIN_NEW_CHARACTERS or any(
-            has_digit(word.raw) or len(self._lines[gaps[0].row].words) > len(words) for word in words
+            has_digit(word.raw) or len(self._lines[gaps[0].row].words) > len(words)
+            for word in words
         )
 
     def _texts(self, spans: list[Span]) -> list[str]:

@@ -10,6 +10,7 @@ from schemas.memory import MOMENT, Record
 from schemas.messages import Sighting, StoredEvent
 from schemas.times import MINUTE
 from stages.cache.archive import Archive
+from stages.cache.titles import clean_title
 from stages.geometry import Encoder, pack
 from stages.hashing import fingerprint
 from stages.significance import estimate
@@ -30,7 +31,8 @@ class _Seen:
 
 class Ledger:
     _stored: StoredEvent
-    _sitting_start: int
+    _title: str | None
+    _horizon: int
 
     def __init__(self, archive: Archive, holds: dict[int, float]) -> None:
         """`holds` maps each draft to the time when it last changed, and is updated in place."""
@@ -44,18 +46,22 @@ class Ledger:
         self._sighted: set[int] = set()
 
     def turn_to(self, stored: StoredEvent, sitting_start: int) -> None:
-        self._stored, self._sitting_start = stored, sitting_start
+        self._stored = stored
+        self._title = clean_title(stored.event.title, stored.event.app)
         self._made.clear()
         self._sighted.clear()
         now = stored.event.seconds
         for number in [n for n, since in self._holds.items() if abs(now - since) > HOLD_SECONDS]:
             del self._holds[number]
+        self._horizon = min([sitting_start, *self._holds])
 
     def moment(self, text: str) -> int:
         """The moment with this text, made if it is new."""
         content = self._fingerprint(text)
         number = self._find(content)
         if number is not None:
+            # Two windows now show it, so neither may change it.
+            self._holds.pop(number, None)
             return number
         event = self._stored.event
         significance, valence = estimate(event, text)
@@ -66,7 +72,7 @@ class Ledger:
             time=event.seconds,
             sitting=self._stored.sitting,
             app=event.app,
-            title=event.title,
+            title=self._title,
             url=event.url,
             actor=event.actor,
             provenance=event.provenance,
@@ -84,16 +90,12 @@ class Ledger:
             return
         self._sighted.add(number)
         changed = self._changed.get(number)
-        horizon = min([self._sitting_start, *self._holds])
         text = changed.text if changed else None
-        self._seen.append(_Seen(number, self._stored, number in self._made, text, horizon))
+        self._seen.append(_Seen(number, self._stored, number in self._made, text, self._horizon))
 
     def hold(self, number: int) -> None:
         if number in self._made or number in self._holds:
             self._holds[number] = self._stored.event.seconds
-
-    def release(self, number: int) -> None:
-        self._holds.pop(number, None)
 
     def revise(self, number: int, text: str) -> bool:
         """Replace a draft's text, unless it is no longer held or another moment has that text."""
@@ -142,7 +144,7 @@ class Ledger:
 
     def _fingerprint(self, text: str) -> int:
         event = self._stored.event
-        place = () if event.kind == "snapshot" else (event.title, event.url)
+        place = () if event.kind == "snapshot" else (self._title, event.url)
         return fingerprint(text, event.provenance, event.app, event.actor, *place)
 
     def _find(self, content: int) -> int | None:

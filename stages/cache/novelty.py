@@ -24,7 +24,7 @@ class Span(NamedTuple):
 
 def find_gaps(lines: list[Line], aligned: list[list[Tile]], known: Known) -> list[Span]:
     """What no tile covers."""
-    gaps = []
+    gaps: list[Span] = []
     for row, (line, tiles) in enumerate(zip(lines, aligned, strict=True)):
         for before, after in zip([None, *tiles], [*tiles, None], strict=True):
             first, stop = before.stop if before else 0, after.first if after else len(line.words)
@@ -82,9 +82,7 @@ def _widen(gap: Span, line: Line) -> Span:
     )
 
 
-def _companions(
-    row: int, new: set[int], lines: list[Line], aligned: list[list[Tile]]
-) -> list[int]:
+def _companions(row: int, new: set[int], lines: list[Line], aligned: list[list[Tile]]) -> list[int]:
     """Short lines that are old in themselves but belong to this new one: a name, a label, a `}`."""
 
     def is_short(near: int) -> bool:

@@ -10,11 +10,12 @@ from stages.cache.baseline import Baseline
 from stages.cache.chunks import Chunker
 from stages.cache.frames import Frame
 from stages.cache.furniture import Furniture
-from stages.cache.ports import Moments, Shelf
+from stages.cache.ledger import Ledger
 from stages.cache.sightings import sight
 from stages.cache.titles import clean_title, repair
 from stages.cache.trees import is_tree, read_tree
 from stages.cache.words import read_line, read_lines
+from stages.shelf import Shelf
 
 _RECENT_KEY = "screens"
 # Beyond these, the state used longest ago is dropped. That costs a repeat, never content.
@@ -34,7 +35,7 @@ class Screens:
         self._shelf = shelf
         self._chunker = chunker
 
-    def absorb(self, event: Event, text: str, ledger: Moments) -> bool:
+    def absorb(self, event: Event, text: str, ledger: Ledger) -> bool:
         """False if the snapshot holds nothing to read."""
         app = _digest(event.app or "", event.actor or "")
         title = read_line(clean_title(event.title, event.app) or "")

@@ -8,7 +8,7 @@ from collections import defaultdict
 
 from stages.cache.alignment import Tile
 from stages.cache.baseline import Baseline, Known
-from stages.cache.ports import Moments
+from stages.cache.ledger import Ledger
 
 # Every frame sights this many, so a small screen's moments are linked to every frame.
 _SIGHTINGS_PER_FRAME = 3
@@ -40,7 +40,7 @@ def shown_passages(known: Known, aligned: list[list[Tile]]) -> tuple[set[int], s
     return set(share), enough
 
 
-def sight(baseline: Baseline, now: float, ledger: Moments) -> None:
+def sight(baseline: Baseline, now: float, ledger: Ledger) -> None:
     waiting = sorted(
         (passage for passage in baseline.passages if passage.in_sight),
         key=lambda passage: (passage.sighted is not None, passage.sighted or 0),

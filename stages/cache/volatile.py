@@ -35,7 +35,9 @@ _COUNTER = re.compile(
     re.IGNORECASE,
 )
 _BADGE = re.compile(rf"(?<!\S)[(\[]{_D}{{1,3}}\+?[)\]](?!\S)")
-_CODE_LEAD = re.compile(r"(?:error|errno|code|status|exit|failed|http|total)\W{1,2}$", re.IGNORECASE)
+_CODE_LEAD = re.compile(
+    r"(?:error|errno|code|status|exit|failed|http|total)\W{1,2}$", re.IGNORECASE
+)
 _PERCENT = re.compile(rf"(?<![\w.]){_D}{{1,3}} ?%")
 _MAY_CHANGE = re.compile(r"[\d:%(]|ago|just now")
 # How far to look around a match for the words that explain it, in characters.

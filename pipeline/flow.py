@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pipeline.archive import StoredArchive
+from pipeline.knowledge.hook import cache_and_learn
 from pipeline.library import IndexedLibrary
 from pipeline.store.rounds import StoredLog
 from schemas.event import Event
@@ -24,7 +25,7 @@ class Flow:
         self._engine = engine
 
     def cache(self, events: Sequence[Event]) -> Cached:
-        return self._cache(events)
+        return cache_and_learn(self._engine, self._cache, events)
 
     @cached_property
     def _cache(self) -> Cache:

@@ -28,6 +28,7 @@ class Settings(BaseSettings):
     filter: sections.FilterSettings = Field(default_factory=sections.FilterSettings)
     privacy: sections.PrivacySettings = Field(default_factory=sections.PrivacySettings)
     sleep: sections.SleepSettings = Field(default_factory=sections.SleepSettings)
+    notes: sections.NoteSettings = Field(default_factory=sections.NoteSettings)
     server: sections.ServerSettings = Field(default_factory=sections.ServerSettings)
 
     @field_validator("timezone")

@@ -1,12 +1,18 @@
 """What notes, identity and beliefs keep in a memory's `details`."""
 
-from typing import Annotated, Literal
+from datetime import datetime
+from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, StringConstraints
+from pydantic import ConfigDict, Field, StringConstraints, model_validator
 
 from schemas.base import Model
+from schemas.categories import Category
+from schemas.errors import SalienceError
 
 NOTE = "note"
+SUGGESTION = "suggestion"
+"""A note that nobody has accepted. It keeps its number when it becomes one."""
+PROFILE = "profile"
 IDENTITY = "identity"
 BELIEF = "belief"
 
@@ -23,6 +29,36 @@ BeliefState = Literal["active", "disputed", "revised", "retracted"]
 Term = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TERM_CHARACTERS)
 ]
+Text = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NOTE_CHARACTERS)
+]
+
+
+class Spoken(Model):
+    """Part of a request whose effect depends on who makes it. A door for agents sets `speaker`."""
+
+    speaker: Speaker = "owner"
+    at: str | float | datetime | None = None
+    """Stands in for now."""
+
+    def require_owner(self, deed: str) -> None:
+        if self.speaker != "owner":
+            raise SalienceError(f"only the mind's owner can {deed}")
+
+
+class NoteDetails(Model):
+    model_config = ConfigDict(extra="ignore")
+
+    category: Category
+    sensitive: bool = False
+    origin: Literal["told", "added", "noticed"]
+    vouched: bool = False
+    """The owner said it or accepted it."""
+    conversation: str | None = None
+    """Where it was last told. "" is the unnamed conversation; None is no conversation."""
+    told: float
+    turn: int = 0
+    """The number of the event that last told it, which orders a conversation."""
 
 
 class Claim(Model):
@@ -46,7 +82,17 @@ class Claim(Model):
     voice: Literal["owner", "source", "agent", "sleep"]
     witness: str = ""
     """Who said it, within that voice: an event's actor or source."""
+    seconded_by: list[str] = Field(default_factory=list)
+    """Hashes of the other witnesses who said the same."""
     retracted: bool = False
+    topic: str | None = None
+    """For what sleep derives: the regularity that it describes."""
+
+    @model_validator(mode="after")
+    def _runs_forwards(self) -> Self:
+        if self.since is not None and self.until is not None and self.since >= self.until:
+            raise ValueError("since must be earlier than until")
+        return self
 
     @property
     def start(self) -> float:
@@ -54,3 +100,20 @@ class Claim(Model):
             return self.since
         # "She led it until March", said in June, was true at least just before it ended.
         return self.stated if self.until is None or self.until > self.stated else self.until - 1
+
+
+class Statement(Model):
+    """A belief as the API or an event gives it."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    subject: Term
+    relation: Term
+    object: Term
+    scope: Term | None = None
+    """Where it holds, such as a project or a region."""
+    since: float | datetime | str | None = None
+    until: float | datetime | str | None = None
+    confidence: float = Field(default=0.9, ge=0, le=1)
+    change: Change | None = None
+    replaces: Term | None = None

@@ -1,8 +1,9 @@
 """The sections of the settings file."""
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from schemas.base import Model
+from schemas.categories import Category
 
 
 class FilterSettings(Model):
@@ -41,3 +42,21 @@ class SleepSettings(Model):
     writer_key: str | None = Field(default=None, repr=False)
     writer_seconds: float = Field(default=30, gt=0)
     """How long to wait for one line."""
+
+
+class NoteSettings(Model):
+    require_approval: bool = False
+    """Make every told note a suggestion first."""
+    sensitive_categories: list[Category] = Field(default=[Category.SPIRITUAL, Category.WORRIES])
+    """Notes in these are always suggested first, as are those about health, money and the like."""
+    learn: bool = False
+    """Suggest notes from what the owner says in passing."""
+    learn_from_reflections: bool = True
+    learn_sensitive: bool = False
+    owner_names: list[str] = Field(default=["me", "owner", "user"])
+    """The values of `actor` that mark a message as the owner's own."""
+
+    @field_validator("sensitive_categories", mode="before")
+    @classmethod
+    def _by_any_name(cls, names: object) -> object:
+        return [Category.named(str(name)) for name in names] if isinstance(names, list) else names

@@ -3,14 +3,22 @@
 They import `schemas` for type checking only, since `Client` must work without it.
 """
 
+from salience.api.beliefs import BeliefMethods
 from salience.api.browse import BrowseMethods
+from salience.api.context import ContextMethods
+from salience.api.identity import IdentityMethods
+from salience.api.notes import NoteMethods
 from salience.api.privacy import PrivacyMethods
 from salience.api.recall import RecallMethods
 from salience.api.sleep import SleepMethods
 
 
 class Methods(
+    BeliefMethods,
     BrowseMethods,
+    ContextMethods,
+    IdentityMethods,
+    NoteMethods,
     PrivacyMethods,
     RecallMethods,
     SleepMethods,

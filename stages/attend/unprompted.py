@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from schemas.base import Model
+from schemas.knowledge import BELIEF
 from schemas.memory import SCHEMA
 from schemas.messages import Focus, Round
 from schemas.times import MINUTE
@@ -60,6 +61,8 @@ class Attend:
         allowed[: focus.horizon] = True
         allowed &= catalog["recallable"] & ~catalog["suppressed"]
         allowed &= ~catalog.having("provenance", "dreamed")
+        # An event can revise a belief, so Cache may already have changed any of them.
+        allowed &= ~catalog.having("kind", BELIEF)
         allowed[focus.round.winners] = False
         cue = unpack(focus.vector)
         numbers = np.sort(self._library.nearest(cue, _CANDIDATES, allowed))

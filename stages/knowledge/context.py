@@ -30,9 +30,10 @@ class Section(Enum):
 
     IDENTITY = "Identity"
     BOUNDARIES = "Boundaries"
-    PREFERENCES = "Preferences"
+    PREFERENCES = "About the user"
     FOCUS = "Current focus"
     COMMITMENTS = "Open commitments"
+    AGENT_NOTES = "Preferences that an agent reported"
     MEMORIES = "Relevant memories"
 
 
@@ -48,10 +49,12 @@ _TURNS = (
     (Section.COMMITMENTS, 1.0),
     (Section.IDENTITY, 0.5),
     (Section.PREFERENCES, 0.3),
+    (Section.AGENT_NOTES, 0.2),
     (Section.FOCUS, 0.3),
     (Section.MEMORIES, 1.0),
     (Section.IDENTITY, 1.0),
     (Section.PREFERENCES, 1.0),
+    (Section.AGENT_NOTES, 1.0),
     (Section.FOCUS, 1.0),
 )
 

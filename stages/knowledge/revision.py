@@ -15,6 +15,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from schemas.knowledge import BeliefState, Change, Claim
+from stages.hashing import digest
 from stages.knowledge.wording import Pattern
 
 Span = tuple[float, float]
@@ -111,6 +112,41 @@ def bearing(new: Claim, old: Claim) -> Change:
     same_witness = (new.voice, new.witness) == (old.voice, old.witness)
     outranks = new.voice == "owner" or old.voice == "sleep"
     return "revises" if new.since is not None or same_witness or outranks else "contradicts"
+
+
+def confirmed_by(
+    new: Claim, claims: Mapping[int, Claim], standings: Mapping[int, Standing]
+) -> int | None:
+    """The belief of the same slot that a claim merely repeats, if there is one."""
+    start, end = _stated_span(new)
+    for number, old in claims.items():
+        if name_key(old.object) != name_key(new.object) or new.replaces is not None:
+            continue
+        # A claim of its own is needed to settle a dispute, or to say more than was said.
+        if disputed_by(number, standings, start) and (new.voice == "owner" or new.change):
+            continue
+        if old.voice != new.voice and (new.voice == "owner" or "sleep" in (old.voice, new.voice)):
+            continue
+        holds_then = any(since <= start < until for since, until in standings[number].spans)
+        if holds_then and (new.until is None or end == old.until):
+            return number
+    return None
+
+
+def strengthened(old: Claim, new: Claim) -> Claim:
+    """A second witness halves the doubt at best. One who repeats themselves adds nothing."""
+    confidence = max(old.confidence, new.confidence)
+    witness = f"{new.voice}:{new.witness}"
+    if witness == f"{old.voice}:{old.witness}" or (mark := _mark(witness)) in old.seconded_by:
+        return old.model_copy(update={"confidence": confidence})
+    confidence += (1 - confidence) * min(old.confidence, new.confidence) / 2
+    return old.model_copy(
+        update={"confidence": round(confidence, 3), "seconded_by": [*old.seconded_by, mark]}
+    )
+
+
+def _mark(witness: str) -> str:
+    return digest(witness, size=4).hex()
 
 
 def takes_many(relation: str) -> bool:

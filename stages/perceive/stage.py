@@ -7,13 +7,14 @@ from datetime import tzinfo
 
 from pydantic import ValidationError
 
-from schemas.errors import describe
+from schemas.errors import UsageError, describe
 from schemas.event import DEFAULT_MIND, Event
 from schemas.intake import Rejection, Row, Skip
 from schemas.limits import MAX_EVENT_CHARACTERS
 from schemas.messages import Percept
 from schemas.times import localize
 from stages.hashing import digest
+from stages.knowledge.statements import claims_in
 from stages.perceive import salvage
 from stages.perceive.echo import OWN_OUTPUT, is_own_line, is_own_record, without_own_output
 from stages.perceive.policy import Policy
@@ -54,6 +55,10 @@ class Perceive:
         if not (theirs := without_own_output(event)):
             return Skip(rule=OWN_OUTPUT)
         event = redact_event(theirs)
+        try:
+            claims_in(event, self._zone)
+        except UsageError as error:
+            return self._reject(row, str(error))
         if event.id is None:
             event = event.model_copy(update={"id": self._default_id(event, f"{mind}/{row.origin}")})
         return Percept(mind=mind, event=event)

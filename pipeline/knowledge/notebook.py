@@ -1,0 +1,157 @@
+"""The notes and suggestions of one mind. Make one for each operation: it caches what it reads."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Literal, cast
+
+from pipeline.knowledge.telling import TOLD_SIGNIFICANCE
+from pipeline.memories import Derived
+from pipeline.store import knowledge, sightings
+from schemas.categories import Category
+from schemas.errors import NotFoundError
+from schemas.knowledge import NOTE, SUGGESTION, NoteDetails, NoteState, Speaker
+from schemas.memory import Record, memory_id
+from schemas.messages import StoredEvent
+from schemas.operations.notes import Note
+from schemas.times import iso
+from stages.geometry import cosines
+from stages.knowledge.categorize import categorize, has_sensitive_subject, title_for
+from stages.knowledge.paraphrase import Likeness, compare
+from stages.knowledge.wording import capitalized
+
+if TYPE_CHECKING:
+    from pipeline.engine import Engine
+
+UNACCEPTED = ("suggested", "rejected", "ignored")
+# Only so many of the nearest notes are compared word by word.
+_NEIGHBOURS = 24
+
+
+def details_of(record: Record) -> NoteDetails:
+    return NoteDetails.model_validate(record.details)
+
+
+class Notebook:
+    def __init__(self, engine: "Engine") -> None:
+        self._engine = engine
+        self.records = {record.number: record for record in knowledge.notes(engine.db)}
+        self._word_vector = cache(lambda word: engine.encoder.embed([word])[0])
+
+    def named(self, given_id: str) -> Record:
+        """A suggestion's id still names it once it is a note."""
+        for number, record in self.records.items():
+            names = (str(number), memory_id(NOTE, number), memory_id(SUGGESTION, number))
+            if given_id.strip() in names:
+                return record
+        raise NotFoundError(f"there is no note or suggestion {given_id!r}")
+
+    def last_told_in(self, conversation: str) -> Record | None:
+        told = [r for r in self.records.values() if r.details["conversation"] == conversation]
+        return max(told, key=lambda record: record.details["turn"], default=None)
+
+    def alike(self, fact: str) -> dict[Likeness, list[Record]]:
+        """The notes that say the same, and those that say the opposite; nearest first."""
+        found: dict[Likeness, list[Record]] = {likeness: [] for likeness in Likeness}
+        for record, _ in self.nearest(fact)[:_NEIGHBOURS]:
+            found[compare(fact, record.text, self._word_similarity)].append(record)
+        return found
+
+    def nearest(self, text: str) -> list[tuple[Record, float]]:
+        if not self.records:
+            return []
+        engine = self._engine
+        closeness = cosines(engine.vectors.get(list(self.records)), engine.encoder.embed([text])[0])
+        ranked = zip(self.records.values(), closeness.tolist(), strict=True)
+        return sorted(ranked, key=lambda pair: -pair[1])
+
+    def is_sensitive(self, fact: str, category: Category) -> bool:
+        """Naming a harmless category does not make a worry less private."""
+        sensitive = self._engine.settings.notes.sensitive_categories
+        return category in sensitive or categorize(fact) in sensitive or has_sensitive_subject(fact)
+
+    def add(
+        self,
+        fact: str,
+        stated_in: StoredEvent,
+        *,
+        state: Literal["active", "suggested"],
+        speaker: Speaker,
+        origin: Literal["told", "added", "noticed"],
+        category: Category,
+        title: str | None = None,
+        conversation: str | None = None,
+        sources: Sequence[int] = (),
+    ) -> Record:
+        details = NoteDetails(
+            category=category,
+            sensitive=self.is_sensitive(fact, category),
+            origin=origin,
+            vouched=state == "active" and speaker == "owner",
+            conversation=conversation,
+            told=stated_in.event.seconds,
+            turn=stated_in.number,
+        )
+        record = Record(
+            kind=NOTE if state == "active" else SUGGESTION,
+            text=capitalized(fact),
+            title=title or title_for(fact),
+            time=stated_in.event.seconds,
+            actor=speaker,
+            provenance="inferred" if origin == "noticed" else "reported",
+            significance=TOLD_SIGNIFICANCE,
+            state=state,
+            recallable=state == "active",
+            details=details.model_dump(mode="json"),
+        )
+        (record,) = self._engine.memories.add([Derived(record, sources, [stated_in])])
+        self.records[record.number] = record
+        return record
+
+    def change(
+        self,
+        record: Record,
+        reason: str,
+        at: float,
+        *,
+        state: NoteState | None = None,
+        text: str | None = None,
+        title: str | None = None,
+        stated_in: StoredEvent | None = None,
+        **details: object,
+    ) -> Record:
+        new_state = state or record.state
+        changed = NoteDetails.model_validate(record.details | details)
+        changed.sensitive = self.is_sensitive(text or record.text, changed.category)
+        record = self.records[record.number] = self._engine.memories.revise(
+            record,
+            reason,
+            at,
+            kind=SUGGESTION if new_state in UNACCEPTED else NOTE,
+            state=new_state,
+            recallable=new_state == "active",
+            text=text or record.text,
+            title=title or record.title,
+            provenance="reported" if changed.vouched else record.provenance,
+            details=changed.model_dump(mode="json"),
+        )
+        if stated_in:
+            sightings.attach(self._engine.db, [(record.number, stated_in)])
+        return record
+
+    def view(self, record: Record) -> Note:
+        details = details_of(record)
+        return Note(
+            id=record.id,
+            title=record.title or "",
+            text=record.text,
+            category=details.category,
+            state=cast(NoteState, record.state),
+            sensitive=details.sensitive,
+            time=iso(record.time, self._engine.zone),
+            provenance=record.provenance,
+            speaker=record.actor or "",
+            conversation=details.conversation or None,
+        )
+
+    def _word_similarity(self, first: str, second: str) -> float:
+        return float(cosines(self._word_vector(first), self._word_vector(second)))

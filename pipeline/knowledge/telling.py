@@ -1,0 +1,43 @@
+"""What a mind is told is kept as an event, so that all it knows traces down to events.
+
+Such an event makes no moment and belongs to no sitting. A moment would keep the words in recall
+after their note was rejected or disabled.
+"""
+
+from typing import TYPE_CHECKING
+
+from pipeline import clock
+from pipeline.store import events
+from schemas.event import Event
+from schemas.knowledge import Spoken
+from schemas.messages import StoredEvent
+from schemas.times import from_seconds
+from stages.perceive.redaction import redact
+
+if TYPE_CHECKING:
+    from pipeline.engine import Engine
+
+SOURCE = "salience"
+TOLD_SIGNIFICANCE = 0.8
+"""Above what most events earn: someone took the trouble to say it."""
+
+
+def storable(text: str) -> str:
+    """Without secrets, and without the lone surrogates that a terminal's stray bytes become."""
+    return redact(text.encode(errors="surrogatepass").decode(errors="replace"))
+
+
+def keep_words(engine: "Engine", words: str, spoken: Spoken) -> StoredEvent:
+    """`words` must be `storable`. Call inside `Engine.writing()`."""
+    number = engine.db.take("event")
+    event = Event(
+        time=from_seconds(clock.now(spoken.at, engine.zone), engine.zone),
+        id=f"told-{number}",
+        source=SOURCE,
+        actor=spoken.speaker,
+        text=words,
+        provenance="reported",
+    )
+    stored = StoredEvent(number=number, sitting=0, event=event)
+    events.add(engine.db, [stored])
+    return stored

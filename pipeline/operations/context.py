@@ -1,0 +1,145 @@
+"""Gathers what a prompt should hold. `stages.knowledge.context` fits it to the budget."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from pipeline import clock
+from pipeline.engine import Engine
+from pipeline.knowledge import beliefs, profile
+from pipeline.knowledge.notebook import details_of
+from pipeline.operations.browse import now
+from pipeline.operations.recall import recall
+from pipeline.store import knowledge
+from schemas.categories import Category
+from schemas.knowledge import BELIEF, IDENTITY, NOTE, Claim
+from schemas.memory import Memory, Record, memory_id, memory_number
+from schemas.operations.browse import Now
+from schemas.operations.context import Context, GetContext
+from schemas.operations.recall import Recall
+from schemas.times import from_seconds
+from stages.knowledge import revision
+from stages.knowledge.context import Entry, Section, assemble
+
+_TASK = "task"
+# A recalled line costs about this many tokens, which says how many to ask for.
+_TOKENS_PER_MEMORY = 50
+_FEWEST_MEMORIES, _MOST_MEMORIES = 5, 40
+# Notes and self-knowledge that go into every context unasked. The rest wait for a cue.
+_GENERAL_NOTES = 8
+_SELF_KNOWLEDGE = 3
+_FACET_ORDER = ("self", "value", "failure", "habit")
+
+
+def get_context(engine: Engine, request: GetContext) -> Context:
+    present = now(engine, Now())
+    entries = [*_declared(engine), *_notes(engine), *_commitments(engine)]
+    entries += _recalled(engine, Section.FOCUS, present.memories, request)
+    cue = (request.cue or "").strip()
+    warnings = []
+    if cue:
+        seats = min(max(request.budget // _TOKENS_PER_MEMORY, _FEWEST_MEMORIES), _MOST_MEMORIES)
+        answer = recall(engine, Recall(cue=cue, k=seats, at=request.at, peek=True))
+        relevant, warnings = answer.memories, answer.warnings
+        entries = _favouring(entries, [memory.id for memory in relevant])
+    else:
+        relevant = present.recalled
+    taken = {entry.id for entry in entries}
+    fresh = [memory for memory in relevant if memory.id not in taken]
+    entries += _recalled(engine, Section.MEMORIES, fresh, request)
+    entries += [entry for entry in _self_knowledge(engine) if entry.id not in {m.id for m in fresh}]
+    block = assemble(entries, request.budget, engine.encoder.count_tokens)
+    return Context(
+        text=block.text,
+        tokens=block.tokens,
+        budget=request.budget,
+        included=_ids(block.included),
+        omitted=_ids(block.omitted),
+        warnings=warnings,
+    )
+
+
+def _declared(engine: Engine) -> Iterator[Entry]:
+    for record in knowledge.in_state(engine.db, IDENTITY, "active"):
+        facet = record.details["facet"]
+        if facet == "boundary":
+            yield _entry(engine, Section.BOUNDARIES, record)
+        elif record.provenance != "inferred" and not record.suppressed:
+            yield _entry(engine, Section.IDENTITY, record, "value" if facet == "value" else "")
+
+
+def _notes(engine: Engine) -> list[Entry]:
+    """Boundaries and the preferred tone bear on every reply, whatever it is about."""
+    own_profile = profile.edited(engine)
+    always: list[Entry] = []
+    general: list[Entry] = []
+    for record in reversed(knowledge.in_state(engine.db, NOTE, "active")):
+        details = details_of(record)
+        if details.category is Category.BOUNDARIES:
+            always.append(_entry(engine, Section.BOUNDARIES, record))
+        elif not (record.suppressed or details.sensitive):
+            section = Section.PREFERENCES if details.vouched else Section.AGENT_NOTES
+            wanted = always if details.category is Category.TONE else general
+            wanted.append(_entry(engine, section, record))
+    if own_profile:
+        return [*always, _entry(engine, Section.PREFERENCES, own_profile)]
+    return always + general[:_GENERAL_NOTES]
+
+
+def _commitments(engine: Engine) -> list[Entry]:
+    tasks = knowledge.in_state(engine.db, _TASK, "open")
+    return [_entry(engine, Section.COMMITMENTS, task) for task in tasks]
+
+
+def _self_knowledge(engine: Engine) -> list[Entry]:
+    """It quotes captured commands and titles, so it belongs inside the fence."""
+    traits = knowledge.in_state(engine.db, IDENTITY, "active")
+    derived = [r for r in traits if r.provenance == "inferred" and not r.suppressed]
+    derived.sort(key=lambda record: _FACET_ORDER.index(record.details["facet"]))
+    return [_entry(engine, Section.MEMORIES, record) for record in derived[:_SELF_KNOWLEDGE]]
+
+
+def _favouring(entries: list[Entry], relevant: Sequence[str]) -> list[Entry]:
+    """What answers the cue moves up: within its section, or from the focus to the memories."""
+    rank = {memory: place for place, memory in enumerate(relevant)}
+    kept = [e for e in entries if not (e.section is Section.FOCUS and e.id in rank)]
+    focus = [e for e in entries if e.section is Section.FOCUS]
+    if focus and focus[0] not in kept:
+        kept.insert(0, focus[0])  # What is in front now is the focus, whatever the cue.
+    return sorted(
+        kept, key=lambda e: rank.get(e.id, len(rank)) if e.section is Section.COMMITMENTS else -1
+    )
+
+
+def _recalled(
+    engine: Engine, section: Section, found: Iterable[Memory], request: GetContext
+) -> Iterator[Entry]:
+    for memory in found:
+        if memory.provenance == "dreamed":
+            continue
+        remarks = [] if memory.state == "active" else [memory.state]
+        text = memory.text
+        if memory.kind == BELIEF and memory.state == "disputed":
+            # Rivals are so alike that recall returns only one of them.
+            rivals = _rivals(engine, memory, clock.now(request.at, engine.zone))
+            text += "".join(f"; but {rival} says: {claim}" for rival, claim in rivals)
+        if place := " / ".join(filter(None, (memory.app, memory.actor))):
+            text = f"{place}: {text}" if memory.kind == "moment" else text
+        time = memory.time[:16].replace("T", " ")
+        yield Entry(section, memory.id, time, memory.provenance, text, ", ".join(remarks))
+
+
+def _rivals(engine: Engine, belief: Memory, at: float) -> list[tuple[str, str]]:
+    slot = beliefs.slot_around(engine, Claim.model_validate(belief.details))
+    rivals = revision.disputed_by(memory_number(belief.id), slot.standings, at)
+    return [(memory_id(BELIEF, rival), slot.records[rival].text) for rival in rivals]
+
+
+def _entry(engine: Engine, section: Section, record: Record, remark: str = "") -> Entry:
+    day = f"{from_seconds(record.time, engine.zone):%Y-%m-%d}"
+    return Entry(section, record.id, day, record.provenance, record.text, remark)
+
+
+def _ids(entries: Iterable[Entry]) -> dict[str, list[str]]:
+    ids: dict[str, list[str]] = {}
+    for entry in entries:
+        ids.setdefault(entry.section.name.lower(), []).append(entry.id)
+    return ids

@@ -1,0 +1,167 @@
+"""Telling a mind something, and looking after what it was told."""
+
+from pipeline import clock
+from pipeline.engine import Engine
+from pipeline.knowledge import profile
+from pipeline.knowledge.conversation import Turn
+from pipeline.knowledge.notebook import Notebook, details_of
+from pipeline.knowledge.telling import keep_words, storable
+from pipeline.memories import Derived
+from pipeline.store import knowledge
+from schemas.categories import Category
+from schemas.errors import SalienceError, UsageError
+from schemas.knowledge import NOTE, PROFILE, NoteState
+from schemas.memory import Record
+from schemas.operations.notes import (
+    AddNote,
+    EditNote,
+    GetProfile,
+    ListNotes,
+    Move,
+    MoveNote,
+    Note,
+    Notes,
+    Profile,
+    SetProfile,
+    Tell,
+    Told,
+)
+from stages.knowledge.categorize import title_for
+from stages.knowledge.paraphrase import Likeness, gist
+from stages.knowledge.phrasings import Request
+
+_IN_USE = ("active", "disabled", "suggested")
+# Unrelated sentences lie below this cosine; a search for "food" finds "I love sushi" above it.
+_SEARCH_COSINE = 0.3
+_MOVES: dict[Move, tuple[tuple[NoteState, ...], NoteState]] = {
+    "accept": (("suggested", "ignored", "rejected", "active"), "active"),
+    "reject": (("suggested", "ignored", "rejected"), "rejected"),
+    "ignore": (("suggested", "ignored"), "ignored"),
+    "disable": (("active", "disabled"), "disabled"),
+    "enable": (("disabled", "archived", "active"), "active"),
+    "archive": (("active", "disabled", "archived"), "archived"),
+}
+
+
+def tell(engine: Engine, request: Tell) -> Told:
+    with engine.writing():
+        return Turn(engine, storable(request.text), request, storable(request.conversation)).hear()
+
+
+def add_note(engine: Engine, request: AddNote) -> Told:
+    if request.speaker == "other":
+        request.require_owner("add a note, or their agent")
+    words = storable(request.text)
+    title = request.title and storable(request.title)
+    wanted = Request(words, _category(request.category), title)
+    with engine.writing():
+        return Turn(engine, words, request, None).save(wanted, "added")
+
+
+def list_notes(engine: Engine, request: ListNotes) -> Notes:
+    notebook = Notebook(engine)
+    category = _category(request.category)
+    found = _search(notebook, request.search) if request.search else notebook.records.values()
+    states = (request.state,) if request.state else _IN_USE
+    return Notes(
+        notes=[
+            notebook.view(record)
+            for record in found
+            if (request.state == "all" or record.state in states)
+            and category in (None, details_of(record).category)
+        ]
+    )
+
+
+def _search(notebook: Notebook, search: str) -> list[Record]:
+    terms = set(gist(search).terms)
+
+    def has_the_words(record: Record) -> bool:
+        text = f"{record.title} {record.text}"
+        return search.casefold() in text.casefold() or (
+            bool(terms) and terms <= {*gist(text).terms}
+        )
+
+    ranked = [(record, has_the_words(record), close) for record, close in notebook.nearest(search)]
+    ranked.sort(key=lambda match: not match[1])
+    return [record for record, literal, close in ranked if literal or close >= _SEARCH_COSINE]
+
+
+def edit_note(engine: Engine, request: EditNote) -> Note:
+    request.require_owner("edit a note")
+    if not (request.text or request.title or request.category):
+        raise UsageError("give a new text, title or category")
+    notebook = Notebook(engine)
+    note = notebook.named(request.id)
+    category = _category(request.category) or details_of(note).category
+    text, title = (given and storable(given) for given in (request.text, request.title))
+    if text:
+        for other in notebook.alike(text)[Likeness.SAME]:
+            if other.number != note.number and other.state == "active":
+                raise SalienceError(f"{other.id} says that already")
+        if note.title == title_for(note.text):
+            title = title or title_for(text)
+    with engine.writing():
+        words = "\n".join(filter(None, (request.title and title, text)))
+        note = notebook.change(
+            note,
+            "edited",
+            clock.now(request.at, engine.zone),
+            text=text,
+            title=title,
+            category=category,
+            stated_in=keep_words(engine, words, request) if words else None,
+        )
+    return notebook.view(note)
+
+
+def move_note(engine: Engine, request: MoveNote) -> Note:
+    request.require_owner(f"{request.move} a note")
+    notebook = Notebook(engine)
+    note = notebook.named(request.id)
+    allowed, state = _MOVES[request.move]
+    if note.state not in allowed:
+        fitting = [
+            m for m, (states, to) in _MOVES.items() if note.state in states and to != note.state
+        ]
+        raise SalienceError(
+            f"cannot {request.move} {note.id}, which is {note.state}; try {' or '.join(fitting)}"
+        )
+    vouched = details_of(note).vouched or request.move == "accept"
+    with engine.writing():
+        now = clock.now(request.at, engine.zone)
+        return notebook.view(notebook.change(note, request.move, now, state=state, vouched=vouched))
+
+
+def get_profile(engine: Engine, request: GetProfile) -> Profile:
+    notes = [record for record in knowledge.notes(engine.db) if record.kind == NOTE]
+    if own := profile.edited(engine):
+        stale = knowledge.changed_after(engine.db, [note.number for note in notes], own.number)
+        return Profile(text=own.text, edited=True, stale=stale)
+    return Profile(text=profile.summarize(notes), edited=False)
+
+
+def set_profile(engine: Engine, request: SetProfile) -> Profile:
+    request.require_owner("change the profile")
+    now = clock.now(request.at, engine.zone)
+    with engine.writing():
+        if earlier := profile.edited(engine):
+            engine.memories.revise(earlier, "replaced", now, state="replaced")
+        if request.text:
+            text = storable(request.text)
+            # Context carries it, so recall need not. It may quote any note, so it rests on all.
+            record = Record(
+                kind=PROFILE,
+                text=text,
+                time=now,
+                actor="owner",
+                provenance="reported",
+                recallable=False,
+            )
+            notes = [note.number for note in knowledge.in_state(engine.db, NOTE, "active")]
+            engine.memories.add([Derived(record, notes, [keep_words(engine, text, request)])])
+    return get_profile(engine, GetProfile())
+
+
+def _category(name: str | None) -> Category | None:
+    return Category.named(name) if name else None

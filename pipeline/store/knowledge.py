@@ -1,0 +1,81 @@
+"""Queries for notes, beliefs and entities."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from pipeline.store import memories
+from pipeline.store.database import Database, listed
+from schemas.knowledge import BELIEF, NOTE, SUGGESTION
+from schemas.memory import Record
+
+ACTOR_ROLE = "actor"
+UNNAMED_ROLE = "mentioned"
+_MENTIONS = f"""(
+    SELECT number AS event, time, trim(entity.name) AS name,
+        lower(coalesce(entity.role, '{UNNAMED_ROLE}')) AS role
+    FROM (
+        SELECT number, time,
+            unnest(from_json(entities, '[{{"name": "VARCHAR", "role": "VARCHAR"}}]')) AS entity
+        FROM events WHERE entities IS NOT NULL AND provenance != 'dreamed'
+    )
+    UNION ALL
+    SELECT number, time, trim(actor), '{ACTOR_ROLE}' FROM events
+    WHERE actor IS NOT NULL AND provenance != 'dreamed' AND sitting > 0
+)"""
+
+
+@dataclass(frozen=True, slots=True)
+class Mentioned:
+    name: str
+    roles: dict[str, int]
+    events: int
+    last: float
+
+
+def notes(db: Database) -> list[Record]:
+    return memories.select(db, "kind IN (?, ?) ORDER BY number", NOTE, SUGGESTION)
+
+
+def in_state(db: Database, kind: str, state: str) -> list[Record]:
+    return memories.select(db, "kind = ? AND state = ? ORDER BY number", kind, state)
+
+
+def beliefs_in_slot(db: Database, slot: str) -> list[Record]:
+    condition = "kind = ? AND (details ->> 'slot') = ? ORDER BY number"
+    return memories.select(db, condition, BELIEF, slot)
+
+
+def changed_after(db: Database, numbers: Iterable[int], memory: int) -> bool:
+    """Whether any of these was written later than that memory."""
+    sql = f"""SELECT count(*) FROM memories WHERE number IN {listed(numbers)}
+        AND revision > (SELECT revision FROM memories WHERE number = ?)"""
+    return bool(db.value(sql, memory))
+
+
+def entities(db: Database, limit: int, name: str | None = None) -> list[Mentioned]:
+    rows = db.rows(
+        f"""SELECT arg_min(name, event), histogram(role), count(DISTINCT event), max(time)
+        FROM {_MENTIONS} WHERE name != '' AND lower(name) = lower(coalesce(?, name))
+        GROUP BY lower(name) ORDER BY 3 DESC, 1 LIMIT ?""",
+        name,
+        limit,
+    )
+    return [
+        Mentioned(known, dict(sorted(roles.items(), key=lambda pair: -pair[1])), count, last)
+        for known, roles, count, last in rows
+    ]
+
+
+def appearances(db: Database, name: str, role: str | None, limit: int) -> dict[int, list[str]]:
+    """The moments in which an entity had a part, latest first, each with its roles."""
+    rows = db.rows(
+        f"""SELECT memory, list_sort(list(DISTINCT role))
+        FROM {_MENTIONS} AS mention JOIN sightings USING (event)
+        JOIN memories ON memories.number = memory AND kind = 'moment' AND NOT suppressed
+        WHERE lower(name) = lower(?) AND role = lower(coalesce(?, role))
+        GROUP BY memory ORDER BY max(mention.time) DESC, memory LIMIT ?""",
+        name,
+        role,
+        limit,
+    )
+    return dict(rows)

@@ -1,0 +1,75 @@
+"""What a mind holds to be true, and the people and things that it is about."""
+
+from typing import TYPE_CHECKING, cast
+
+from salience.api.base import Caller, When
+
+if TYPE_CHECKING:
+    from schemas.knowledge import Change, Speaker
+    from schemas.operations.beliefs import Belief, Believed, Dossier, KnownEntity
+
+
+class BeliefMethods(Caller):
+    def believe(
+        self,
+        subject: str,
+        relation: str,
+        object: str,
+        *,
+        scope: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        confidence: float | None = None,
+        change: "Change | None" = None,
+        replaces: str | None = None,
+        speaker: "Speaker | None" = None,
+        at: When | None = None,
+    ) -> "Believed":
+        """State a belief. It supplements, revises or contradicts those of its own scope."""
+        believed = self._call(
+            "believe",
+            subject=subject,
+            relation=relation,
+            object=object,
+            scope=scope,
+            since=since,
+            until=until,
+            confidence=confidence,
+            change=change,
+            replaces=replaces,
+            speaker=speaker,
+            at=at,
+        )
+        return cast("Believed", believed)
+
+    def beliefs(
+        self,
+        about: str | None = None,
+        *,
+        relation: str | None = None,
+        scope: str | None = None,
+        as_of: When | None = None,
+        history: bool = False,
+    ) -> "list[Belief]":
+        """What holds now, what held `as_of` another time, or with `history` all that ever did."""
+        found = self._call(
+            "list_beliefs",
+            about=about,
+            relation=relation,
+            scope=scope,
+            as_of=as_of,
+            history=history,
+        )
+        return cast("list[Belief]", found.beliefs)
+
+    def retract_belief(self, id: str, *, until: When | None = None) -> "Belief":
+        """Say that a belief was never true or, with `until`, when it stopped being so."""
+        return cast("Belief", self._call("retract_belief", id=id, until=until))
+
+    def entities(self, limit: int = 50) -> "list[KnownEntity]":
+        """The people and things that events name, with their roles."""
+        return cast("list[KnownEntity]", self._call("list_entities", limit=limit).entities)
+
+    def about(self, name: str, *, role: str | None = None, limit: int = 10) -> "Dossier":
+        """The beliefs about a person or thing, and the latest moments in which it had a part."""
+        return cast("Dossier", self._call("about", name=name, role=role, limit=limit))

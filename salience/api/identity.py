@@ -1,0 +1,32 @@
+"""Who a mind is."""
+
+from typing import TYPE_CHECKING, Literal, cast
+
+from salience.api.base import Caller, When
+
+if TYPE_CHECKING:
+    from schemas.knowledge import Speaker
+    from schemas.operations.identity import Identity, Trait
+
+
+class IdentityMethods(Caller):
+    def identity(self) -> "Identity":
+        """What the owner declared, and the habits and failures that sleep has noticed."""
+        return cast("Identity", self._call("get_identity"))
+
+    def declare(
+        self,
+        facet: Literal["self", "value", "boundary"],
+        text: str,
+        *,
+        replaces: str | None = None,
+        speaker: "Speaker | None" = None,
+        at: When | None = None,
+    ) -> "Trait":
+        """Say who this mind is, what it values or what it must not do. For the owner only."""
+        given = {"facet": facet, "text": text, "replaces": replaces, "speaker": speaker, "at": at}
+        return cast("Trait", self._call("declare", **given))
+
+    def withdraw(self, id: str) -> "Trait":
+        """Take back a declaration, or dismiss a piece of self-knowledge."""
+        return cast("Trait", self._call("withdraw", id=id))

@@ -1,0 +1,68 @@
+"""Telling a mind something, and looking after what it was told."""
+
+from typing import TYPE_CHECKING, cast
+
+from salience.api.base import Caller, When
+
+if TYPE_CHECKING:
+    from schemas.knowledge import Speaker
+    from schemas.operations.notes import Move, Note, Profile, Told
+
+
+class NoteMethods(Caller):
+    def tell(
+        self,
+        text: str,
+        conversation: str | None = None,
+        *,
+        speaker: "Speaker | None" = None,
+        at: When | None = None,
+    ) -> "Told":
+        """Pass on a message. It is saved only if it asks to be, or approves a suggestion."""
+        told = self._call("tell", text=text, conversation=conversation, speaker=speaker, at=at)
+        return cast("Told", told)
+
+    def add_note(
+        self,
+        text: str,
+        *,
+        title: str | None = None,
+        category: str | None = None,
+        speaker: "Speaker | None" = None,
+        at: When | None = None,
+    ) -> "Told":
+        """Save a note as it is written, unless it is a duplicate."""
+        given = {"text": text, "title": title, "category": category, "speaker": speaker, "at": at}
+        return cast("Told", self._call("add_note", **given))
+
+    def notes(
+        self, search: str | None = None, *, category: str | None = None, state: str | None = None
+    ) -> "list[Note]":
+        """Notes in use and suggestions that wait; `state="all"` gives every one."""
+        found = self._call("list_notes", search=search, category=category, state=state)
+        return cast("list[Note]", found.notes)
+
+    def edit_note(
+        self,
+        id: str,
+        text: str | None = None,
+        *,
+        title: str | None = None,
+        category: str | None = None,
+    ) -> "Note":
+        """Change a note or a suggestion. The earlier wording stays in its history."""
+        return cast(
+            "Note", self._call("edit_note", id=id, text=text, title=title, category=category)
+        )
+
+    def move_note(self, id: str, move: "Move") -> "Note":
+        """Accept, reject or ignore a suggestion; disable, enable or archive a note."""
+        return cast("Note", self._call("move_note", id=id, move=move))
+
+    def profile(self) -> "Profile":
+        """A short summary of the owner."""
+        return cast("Profile", self._call("get_profile"))
+
+    def set_profile(self, text: str | None) -> "Profile":
+        """Write the summary yourself; None rebuilds it from the notes."""
+        return cast("Profile", self._call("set_profile", text=text))

@@ -1,0 +1,161 @@
+"""`salience beliefs`."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from salience.cli.app import command, group
+from salience.cli.cards import card
+from salience.cli.output import Output, counted, local_time, one_line
+from salience.cli.session import Session
+
+if TYPE_CHECKING:
+    from schemas.operations.beliefs import Belief, Beliefs, Believed, Dossier, Entities, KnownEntity
+
+beliefs = group("beliefs", "What holds, what held, and who is involved.")
+
+Scope = Annotated[str | None, typer.Option(help="Where it holds, such as a project.")]
+Until = Annotated[str | None, typer.Option(help="When it stopped being true.", metavar="TIME")]
+
+_RELATION_TO_OTHERS = {
+    "supplemented": "It holds beside:",
+    "revised": "It revises:",
+    "contradicted": "It conflicts with:",
+}
+
+
+@command("list", beliefs)
+def list_beliefs(
+    session: Session,
+    about: Annotated[str | None, typer.Argument(help="A subject or an object.")] = None,
+    relation: str | None = None,
+    scope: Scope = None,
+    as_of: Annotated[str | None, typer.Option(help="Such as March.", metavar="TIME")] = None,
+    history: Annotated[bool, typer.Option("--history", help="All that ever held.")] = False,
+) -> None:
+    """List what holds now, or held at another time."""
+    from schemas.operations.beliefs import Beliefs
+
+    found = session.mind.beliefs(
+        about, relation=relation, scope=scope, as_of=as_of, history=history
+    )
+    session.report(Beliefs(beliefs=found), _render_beliefs)
+
+
+def _render_beliefs(out: Output, listing: "Beliefs") -> None:
+    if not listing.beliefs:
+        out.line("No belief matches. --history shows those of other times.")
+    for belief in listing.beliefs:
+        _render_belief(out, belief)
+
+
+def _render_belief(out: Output, belief: "Belief", indent: int = 0) -> None:
+    out.line((one_line(belief.text, 240), "bold"), (f"  {belief.id}", "dim"), indent=indent)
+    periods = [
+        f"{p.since[:10]} to {p.until[:10]}" if p.until else f"since {p.since[:10]}"
+        for p in belief.valid
+    ]
+    source = f" by {one_line(belief.speaker, 40)}" if belief.speaker else ""
+    facts = [*periods, f"{belief.confidence:.0%} sure", f"{belief.provenance}{source}"]
+    facts += ["retracted"] if belief.state == "retracted" else []
+    facts += [f"revised by {', '.join(belief.revised_by)}"] if belief.revised_by else []
+    conflict = f" · CONFLICTS with {', '.join(belief.conflicts_with)}"
+    out.line(
+        (" · ".join(facts), "cyan"),
+        (conflict if belief.conflicts_with else "", "yellow"),
+        indent=indent + 3,
+    )
+
+
+@command("add", beliefs)
+def add(
+    session: Session,
+    subject: str,
+    relation: str,
+    object: str,
+    scope: Scope = None,
+    since: Annotated[str | None, typer.Option(help="Default: now.", metavar="TIME")] = None,
+    until: Until = None,
+    confidence: Annotated[float | None, typer.Option(help="0 to 1. Default: 0.9.")] = None,
+    change: Annotated[
+        Literal["supplements", "revises", "contradicts"] | None,
+        typer.Option(help="Default: worked out."),
+    ] = None,
+    replaces: Annotated[
+        str | None, typer.Option(help="The earlier object that it revises.", metavar="OBJECT")
+    ] = None,
+) -> None:
+    """State a belief: billing "is led by" Ana."""
+    believed = session.mind.believe(
+        subject,
+        relation,
+        object,
+        scope=scope,
+        since=since,
+        until=until,
+        confidence=confidence,
+        change=change,
+        replaces=replaces,
+    )
+    session.report(believed, _render_believed)
+
+
+def _render_believed(out: Output, believed: "Believed") -> None:
+    if believed.action == "confirmed":
+        out.line("Already believed:")
+    _render_belief(out, believed.belief)
+    if believed.others:
+        out.line(_RELATION_TO_OTHERS[believed.action])
+    for other in believed.others:
+        _render_belief(out, other, indent=2)
+
+
+@command("retract", beliefs)
+def retract(
+    session: Session, id: Annotated[str, typer.Argument(metavar="ID")], until: Until = None
+) -> None:
+    """Say that a belief was never true, or has ended."""
+    session.report(session.mind.retract_belief(id, until=until), _render_belief)
+
+
+@command("about", beliefs)
+def about(
+    session: Session,
+    name: str,
+    role: Annotated[str | None, typer.Option(help="Only moments with this role.")] = None,
+    limit: Annotated[int, typer.Option(help="The most moments.")] = 10,
+) -> None:
+    """Show a person or thing: roles, beliefs and moments."""
+    session.report(session.mind.about(name, role=role, limit=limit), _render_dossier)
+
+
+def _render_dossier(out: Output, dossier: "Dossier") -> None:
+    if dossier.entity:
+        _render_entity(out, dossier.entity)
+    elif not dossier.beliefs:
+        out.line(f"Nothing names {one_line(dossier.name)}. See `salience beliefs entities`.")
+    for belief in dossier.beliefs:
+        _render_belief(out, belief, indent=2)
+    for moment in dossier.moments:
+        card(out, moment.memory, (f"{one_line(', '.join(moment.roles), 60)}: ", "green"), indent=2)
+
+
+@command("entities", beliefs)
+def entities(session: Session, limit: int = 50) -> None:
+    """List the people and things that events name."""
+    from schemas.operations.beliefs import Entities
+
+    session.report(Entities(entities=session.mind.entities(limit)), _render_entities)
+
+
+def _render_entities(out: Output, listing: "Entities") -> None:
+    if not listing.entities:
+        out.line("No event has an `actor` or `entities` yet.")
+    for entity in listing.entities:
+        _render_entity(out, entity)
+
+
+def _render_entity(out: Output, entity: "KnownEntity") -> None:
+    roles = ", ".join(f"{role} {count}" for role, count in entity.roles.items())
+    seen = f"{counted(entity.events, 'event')}, last {local_time(entity.last_seen)}"
+    out.line((one_line(entity.name, 60), "bold"), f"  {one_line(roles)}", (f"  {seen}", "dim"))

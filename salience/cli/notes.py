@@ -1,0 +1,164 @@
+"""`salience tell` and `salience notes`."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from salience.cli.app import command, group
+from salience.cli.output import Output, one_line
+from salience.cli.session import Session
+
+if TYPE_CHECKING:
+    from schemas.operations.notes import Move, Note, Notes, Profile, Told
+
+notes = group("notes", "Look after notes, suggestions and the profile.")
+
+Id = Annotated[str, typer.Argument(help="Such as note-12 or suggestion-12.", metavar="ID")]
+Title = Annotated[str | None, typer.Option(help="Default: made from the text.")]
+CategoryName = Annotated[str | None, typer.Option(help="Such as likes, tone or current-goals.")]
+
+_MOVES: "dict[Move, str]" = {
+    "accept": "Make a suggestion a note.",
+    "reject": "Turn a suggestion down.",
+    "ignore": "Put a suggestion aside without deciding.",
+    "disable": "Keep a note out of recall and context for now.",
+    "enable": "Bring back a disabled or archived note.",
+    "archive": "Retire a note that is no longer true.",
+}
+
+
+@command("tell")
+def tell(
+    session: Session,
+    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    conversation: Annotated[
+        str | None, typer.Option(help="An approval counts only in its own.", metavar="ID")
+    ] = None,
+    speaker: Annotated[
+        Literal["owner", "agent", "other"], typer.Option(help="Whose words these are.")
+    ] = "owner",
+) -> None:
+    """Say "Remember that ...", or answer a suggestion."""
+    told = session.mind.tell(text, conversation, speaker=speaker)
+    session.report(told, _render_told)
+
+
+def _render_told(out: Output, told: "Told") -> None:
+    out.line(told.message, (f"  {told.note.id}" if told.note else "", "dim"))
+    if told.note and told.note.state == "suggested":
+        hint = f'Answer "save it" or "forget that", or run `salience notes accept {told.note.id}`.'
+        out.line((hint, "dim"))
+    for note in told.contradicts:
+        out.line((f'It contradicts "{one_line(note.text, 80)}".', "yellow"))
+        out.line((f"If that no longer holds, run `salience notes archive {note.id}`.", "dim"))
+
+
+@command("list", notes)
+def list_notes(
+    session: Session,
+    search: Annotated[str | None, typer.Argument(help="By words and by meaning.")] = None,
+    category: CategoryName = None,
+    state: Annotated[
+        str | None,
+        typer.Option(help="active, suggested, disabled, archived, rejected, ignored or all."),
+    ] = None,
+) -> None:
+    """List, search and filter notes and suggestions."""
+    from schemas.operations.notes import Notes
+
+    found = session.mind.notes(search, category=category, state=state)
+    session.report(Notes(notes=found), _render_notes)
+
+
+def _render_notes(out: Output, listing: "Notes") -> None:
+    if not listing.notes:
+        out.line('No notes match. Add one with `salience tell "Remember that ..."`.')
+    for note in listing.notes:
+        _render_note(out, note)
+
+
+def _render_note(out: Output, note: "Note") -> None:
+    facts = [note.category.value, note.time[:10]]
+    facts += [f"from an {note.speaker}"] if note.speaker == "agent" else []
+    facts += ["sensitive"] if note.sensitive else []
+    state = "" if note.state == "active" else f" · {note.state}"
+    about = (f"  {' · '.join(facts)}", "cyan")
+    out.line((one_line(note.title), "bold"), about, (state, "yellow"), (f"  {note.id}", "dim"))
+    out.line(one_line(note.text, 400), indent=3)
+
+
+@command("add", notes)
+def add(
+    session: Session,
+    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    title: Title = None,
+    category: CategoryName = None,
+) -> None:
+    """Save a note as it is written."""
+    session.report(session.mind.add_note(text, title=title, category=category), _render_told)
+
+
+@command("edit", notes)
+def edit(
+    session: Session,
+    id: Id,
+    text: Annotated[str | None, typer.Argument(help="The new wording.")] = None,
+    title: Title = None,
+    category: CategoryName = None,
+) -> None:
+    """Change a note or a suggestion."""
+    session.report(session.mind.edit_note(id, text, title=title, category=category), _render_note)
+
+
+def _register(move: "Move") -> None:
+    def carry_out(session: Session, id: Id) -> None:
+        session.report(session.mind.move_note(id, move), _render_note)
+
+    carry_out.__doc__ = _MOVES[move]
+    command(move, notes)(carry_out)
+
+
+for _move in _MOVES:
+    _register(_move)
+
+
+@command("profile", notes)
+def profile(
+    session: Session,
+    text: Annotated[str | None, typer.Option("--set", help="Write it yourself.")] = None,
+    rebuild: Annotated[bool, typer.Option("--rebuild", help="Build it from the notes.")] = False,
+) -> None:
+    """Show, edit or rebuild the summary of the owner."""
+    from schemas.errors import UsageError
+
+    if rebuild and text is not None:
+        raise UsageError("give --set or --rebuild, not both")
+    mind = session.mind
+    shown = mind.set_profile(text) if rebuild or text is not None else mind.profile()
+    session.report(shown, _render_profile)
+
+
+def _render_profile(out: Output, summary: "Profile") -> None:
+    out.line(summary.text or "There are no notes to summarize.")
+    if summary.stale:
+        out.line(("Notes have changed since this was written; --rebuild takes them in.", "yellow"))
+
+
+@command("export", notes)
+def export(session: Session) -> None:
+    """Print every note and the profile, as Markdown or JSON."""
+    from schemas.categories import Category
+
+    everything, summary = session.mind.notes(state="all"), session.mind.profile()
+    if session.as_json:
+        listed = [note.model_dump(mode="json") for note in everything]
+        session.out.json({"notes": listed, "profile": summary.model_dump(mode="json")})
+        return
+    lines = ["# Notes", "", summary.text]
+    for category in Category:
+        members = [note for note in everything if note.category is category]
+        lines += ["", f"## {category}", ""] if members else []
+        for note in members:
+            text = note.text.replace("\n", "\n  ")
+            lines.append(f"- **{note.title}** ({note.id}, {note.time[:10]}, {note.state}): {text}")
+    session.out.verbatim("\n".join(lines))

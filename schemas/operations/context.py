@@ -1,0 +1,32 @@
+"""A block of text for a language model's prompt."""
+
+from pydantic import Field
+
+from schemas.base import Model
+from schemas.limits import MAX_CUE_CHARACTERS
+from schemas.operations import Request, When
+
+
+class Context(Model):
+    text: str
+    tokens: int
+    """An estimate that errs high, and is never above the budget."""
+    budget: int
+    included: dict[str, list[str]]
+    """Ids, by section."""
+    omitted: dict[str, list[str]]
+    warnings: list[str] = Field(default_factory=list)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class GetContext(Request[Context]):
+    """Identity and boundaries, the focus, open commitments, then memories that suit the cue."""
+
+    access = "read"
+
+    cue: str | None = Field(default=None, max_length=MAX_CUE_CHARACTERS)
+    budget: int = Field(default=1000, ge=1, le=1_000_000)
+    """In tokens."""
+    at: When | None = None

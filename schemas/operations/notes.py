@@ -1,0 +1,103 @@
+"""Telling a mind something, and looking after what it was told."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from schemas.base import Model
+from schemas.categories import Category
+from schemas.event import Provenance
+from schemas.knowledge import MAX_NOTE_CHARACTERS, NoteState, Spoken, Term, Text
+from schemas.limits import MAX_CUE_CHARACTERS, MAX_ID_CHARACTERS
+from schemas.operations import Request
+
+Action = Literal["saved", "suggested", "approved", "rejected", "duplicate", "none"]
+Move = Literal["accept", "reject", "ignore", "disable", "enable", "archive"]
+
+
+class Note(Model):
+    id: str
+    title: str
+    text: str
+    category: Category
+    state: NoteState
+    sensitive: bool
+    time: str
+    provenance: Provenance
+    speaker: str
+    conversation: str | None = None
+
+
+class Told(Model):
+    action: Action
+    note: Note | None = None
+    message: str
+    """What happened and why, as a sentence to pass on to the speaker."""
+    contradicts: list[Note] = Field(default_factory=list)
+    """Notes that say the opposite. They are kept until the owner archives them."""
+
+
+class Tell(Request[Told], Spoken):
+    """Act on a message that may ask to remember something, or answer a suggestion."""
+
+    text: str = Field(max_length=MAX_NOTE_CHARACTERS)
+    conversation: str = Field(default="", max_length=MAX_ID_CHARACTERS)
+
+
+class AddNote(Request[Told], Spoken):
+    """Save a note as it is written, with no phrasing needed."""
+
+    text: Text
+    title: Term | None = None
+    category: str | None = None
+
+
+class Notes(Model):
+    notes: list[Note]
+
+
+class ListNotes(Request[Notes]):
+    """Notes, oldest first; with `search`, those that match, best first."""
+
+    access = "read"
+
+    search: str | None = Field(default=None, max_length=MAX_CUE_CHARACTERS)
+    category: str | None = None
+    state: NoteState | Literal["all"] | None = None
+    """Default: active, disabled and suggested."""
+
+
+class EditNote(Request[Note], Spoken):
+    """Reword, rename or refile a note or a suggestion."""
+
+    id: str
+    text: Text | None = None
+    title: Term | None = None
+    category: str | None = None
+
+
+class MoveNote(Request[Note], Spoken):
+    """Decide on a suggestion, or take a note out of use or back into it."""
+
+    id: str
+    move: Move
+
+
+class Profile(Model):
+    text: str
+    edited: bool
+    """The owner wrote it. Otherwise it is built from the active notes on each reading."""
+    stale: bool = False
+    """Notes have changed since the owner wrote it."""
+
+
+class GetProfile(Request[Profile]):
+    """A short summary of the owner."""
+
+    access = "read"
+
+
+class SetProfile(Request[Profile], Spoken):
+    """Replace the summary with the owner's words or, with no text, build it from the notes."""
+
+    text: Text | None = None

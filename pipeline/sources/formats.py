@@ -16,6 +16,7 @@ from pipeline.sources import (
     firefox,
     fish,
     git,
+    parquet,
     screenpipe,
     table,
     takeout,
@@ -30,7 +31,7 @@ ENTRY_POINT_GROUP = "salience.sources"
 _SPECIFIC = tuple(
     module.FORMAT
     for module in (
-        *(git, chromium, firefox, atuin, screenpipe),
+        *(git, chromium, firefox, atuin, screenpipe, parquet),
         *(activitywatch, takeout, caret, cloudevents),
         *(zsh, fish, bash),
     )
@@ -44,7 +45,6 @@ _UNREADABLE = {
     b"\xfd7zXZ": "is packed with xz; unpack it first",
     b"\x28\xb5\x2f\xfd": "is packed with zstd; unpack it first",
     b"%PDF": "is a PDF, not a record of events",
-    b"PAR1": "is Parquet; export it as JSON Lines or CSV",
     b"SQLite format 3\0": "is a SQLite database, but not a browser's, atuin's or screenpipe's",
 }
 

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import duckdb
 
+from pipeline.store.migrations import bring_up_to_date
 from pipeline.store.tables import FORMAT_VERSION, TABLES
-from schemas.errors import StoreError
 
 DATABASE_FILE = "mind.duckdb"
 # Small blocks and row groups keep a young store small, and a point read quick.
@@ -43,18 +43,10 @@ class Database:
         try:
             self.connection.execute(f"ATTACH {quoted(path)} AS mind ({LAYOUT}); USE mind")
             self._load_meta()
-            self._check_format()
+            bring_up_to_date(self)
         except BaseException:
             self.connection.close()
             raise
-
-    def _check_format(self) -> None:
-        version = int(self._meta["format"])
-        if version > FORMAT_VERSION:
-            raise StoreError(
-                f"{self.path} has format {version} and this release reads up to {FORMAT_VERSION}: "
-                "upgrade Salience"
-            )
 
     def _load_meta(self) -> None:
         self._meta: dict[str, str] = dict(self.rows("SELECT key, value FROM meta"))
@@ -105,6 +97,10 @@ class Database:
         number = self.last(counter) + 1
         self.set_meta(f"last_{counter}", number)
         return number
+
+    def checkpoint(self) -> None:
+        """Move the write-ahead log into the file, which then stands alone."""
+        self.connection.execute("CHECKPOINT mind")
 
     def begin(self) -> None:
         self.connection.begin()

@@ -1,0 +1,32 @@
+"""An export is written from a snapshot, so that the owner is not held up meanwhile."""
+
+from contextlib import closing
+from pathlib import Path
+
+import duckdb
+
+from pipeline import snapshots
+from pipeline.home import make_private, mind_names
+from pipeline.owner.host import Host
+from pipeline.store import export
+from pipeline.store.database import DATABASE_FILE, Database
+from schemas.errors import NotFoundError, StoreError, UsageError
+from schemas.operations.backup import Exported
+
+
+def export_mind(host: Host, mind: str, folder: Path, format: export.ExportFormat) -> Exported:
+    if mind not in mind_names(host.home):
+        raise NotFoundError(f"{host.home} holds no mind named {mind!r}")
+    for name in export.file_names(format).values():
+        if (folder / name).exists():
+            raise UsageError(f"{folder / name} exists already: name a new or empty folder")
+    target = make_private(folder.absolute())
+    try:
+        with (
+            snapshots.snapshot_of(host, mind) as (copy, _),
+            closing(Database(copy / DATABASE_FILE)) as db,
+        ):
+            return Exported(path=str(folder), files=export.write(db, target, format))
+    except duckdb.Error as error:
+        cause = str(error).partition("\n")[0]
+        raise StoreError(f"the export to {folder} is incomplete: {cause}") from error

@@ -7,18 +7,19 @@ during a transaction, so when one fails, all of it is dropped and loaded again o
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import duckdb
 
+from pipeline.erasure.purge import open_store
 from pipeline.flow import Flow
 from pipeline.memories import Memories
 from pipeline.rejected import RejectedLines
 from pipeline.settings import Settings
-from pipeline.store import memories, rounds
-from pipeline.store.database import DATABASE_FILE, Database
+from pipeline.store import memories, rounds, tombstones
+from pipeline.store.database import Database
 from pipeline.store.shelves import StoredShelf
 from schemas.errors import ModelError, StoreError
 from schemas.messages import Round
@@ -51,7 +52,7 @@ class Engine:
     def db(self) -> Database:
         if self._closed:
             raise StoreError(f"the mind {self.name!r} is closed")
-        return Database(self.folder / DATABASE_FILE)
+        return open_store(self.folder)
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -94,7 +95,7 @@ class Engine:
 
     @cached_property
     def rejected(self) -> RejectedLines:
-        return RejectedLines(self.folder)
+        return RejectedLines(self.folder, partial(tombstones.unerased_rejections, self.db))
 
     @cached_property
     def _shelves(self) -> dict[str, StoredShelf]:

@@ -1,14 +1,18 @@
 """The four stateful stages of one mind, wired to its store. Both runners drive these objects."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pipeline.archive import StoredArchive
 from pipeline.knowledge.hook import cache_and_learn
 from pipeline.library import IndexedLibrary
+from pipeline.store import tombstones
+from pipeline.store.events import count_skips
 from pipeline.store.rounds import StoredLog
 from schemas.event import Event
+from schemas.intake import Counts
 from stages.attend.unprompted import Attend
 from stages.cache.stage import Cache, Cached
 from stages.filter.stage import Filter
@@ -25,7 +29,14 @@ class Flow:
         self._engine = engine
 
     def cache(self, events: Sequence[Event]) -> Cached:
-        return cache_and_learn(self._engine, self._cache, events)
+        """Events that the user has erased are skipped."""
+        db = self._engine.db
+        unerased = tombstones.unerased_events(db, events)
+        cached = cache_and_learn(self._engine, self._cache, unerased)
+        if erased := len(events) - len(unerased):
+            count_skips(db, {tombstones.ERASED: erased})
+            return replace(cached, counts=cached.counts + Counts(read=erased, skipped=erased))
+        return cached
 
     @cached_property
     def _cache(self) -> Cache:

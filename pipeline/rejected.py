@@ -1,7 +1,7 @@
 """Rejected input, kept aside in `rejected.jsonl` so that it can be mended and read again."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +11,10 @@ REJECTED_FILE = "rejected.jsonl"
 
 
 class RejectedLines:
-    def __init__(self, folder: Path) -> None:
+    def __init__(
+        self, folder: Path, unerased: Callable[[Sequence[Rejection]], Sequence[Rejection]]
+    ) -> None:
+        self._unerased = unerased
         self.path = folder / REJECTED_FILE
 
     @cached_property
@@ -22,7 +25,9 @@ class RejectedLines:
             return {hash(line) for line in file}
 
     def keep(self, rejections: Sequence[Rejection]) -> None:
-        lines = dict.fromkeys(r.model_dump_json().encode() + b"\n" for r in rejections)
+        lines = dict.fromkeys(
+            r.model_dump_json().encode() + b"\n" for r in self._unerased(rejections)
+        )
         new = [line for line in lines if hash(line) not in self._kept]
         if not new:
             return

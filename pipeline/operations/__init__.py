@@ -46,5 +46,9 @@ def carry_out(engine: "Engine", request: Request[Result]) -> Result:
     area = type(request).__module__.rpartition(".")[2]
     handler = getattr(import_module(f"{__name__}.{area}"), request.operation())
     with engine.reading():
+        if engine.settings.privacy.retention_days:
+            from pipeline.erasure.retention import apply_if_due
+
+            apply_if_due(engine)
         result: Result = handler(engine, request)
     return result

@@ -3,7 +3,11 @@
 from pipeline import clock
 from pipeline.engine import Engine
 from pipeline.privacy import PauseFile, pause_end
-from schemas.operations.privacy import Pause, Recording, Unpause
+from pipeline.erasure import erase as erasing
+from pipeline.store import erasure, erasure_plan, tombstones
+from stages.erasing import Selection
+from stages.perceive.redaction import redact_identifier
+from schemas.operations.privacy import Erase, Erased, Pause, Recording, Unpause
 
 
 def pause(engine: Engine, request: Pause) -> Recording:
@@ -15,3 +19,21 @@ def pause(engine: Engine, request: Pause) -> Recording:
 def unpause(engine: Engine, request: Unpause) -> Recording:
     PauseFile(engine.home).unpause(engine.name, clock.now(None, engine.zone))
     return Recording(paused=False)
+
+
+def erase(engine: Engine, request: Erase) -> Erased:
+    zone = engine.zone
+    since, until = clock.span(request.since, request.until, zone, clock.now(None, zone))
+    ids = tuple(map(redact_identifier, request.id))
+    unknown = erasure_plan.unknown_ids(engine.db, ids)
+    planned = erasing.plan(engine, Selection(request.match, ids, request.app, since, until))
+    if request.preview:
+        result = erasing.preview(engine, planned)
+    else:
+        if request.everything and request.allow_reimport:
+            with engine.writing():
+                tombstones.clear(engine.db)
+                engine.db.set_meta(erasure.UNFINISHED, 1)
+        result = erasing.carry_out(engine, planned, block_reimport=not request.allow_reimport)
+    warnings = [f"no event or memory has the id {each!r}" for each in unknown]
+    return result.model_copy(update={"warnings": warnings})

@@ -16,6 +16,7 @@ from pipeline.sources import (
     firefox,
     fish,
     git,
+    own_output,
     parquet,
     screenpipe,
     table,
@@ -33,7 +34,7 @@ _SPECIFIC = tuple(
     for module in (
         *(git, chromium, firefox, atuin, screenpipe, parquet),
         *(activitywatch, takeout, caret, cloudevents),
-        *(zsh, fish, bash),
+        *(own_output, zsh, fish, bash),
     )
 )
 _GENERAL = (events.FORMAT, table.FORMAT)

@@ -39,7 +39,9 @@ class Database:
         self.path = path
         if not path.exists():
             _create(path)
-        self.connection = duckdb.connect(config=_CONFIG)
+        # DuckDB would spill to the working directory, where no erase would find it.
+        spill = {"temp_directory": f"{path}.tmp"}
+        self.connection = duckdb.connect(config=_CONFIG | spill)
         try:
             self.connection.execute(f"ATTACH {quoted(path)} AS mind ({LAYOUT}); USE mind")
             self._load_meta()

@@ -51,6 +51,8 @@ TABLES = {
     "states": "shelf VARCHAR, key BIGINT, value VARCHAR NOT NULL, PRIMARY KEY (shelf, key)",
     # Each sleep and its steps, as JSON: ids and counts, and none of the user's text.
     "sleeps": "number INTEGER PRIMARY KEY, run VARCHAR NOT NULL",
+    # Keyed hashes of erased events and kept-aside lines, by which a re-import skips them.
+    "erased": "key BIGINT NOT NULL",
     # How many rows each rule has left out.
     "skips": "rule VARCHAR PRIMARY KEY, count BIGINT NOT NULL",
 }

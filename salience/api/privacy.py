@@ -1,11 +1,12 @@
 """Keeping things out of a mind, and taking them out again."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
 from salience.api.base import Caller, When
 
 if TYPE_CHECKING:
-    from schemas.operations.privacy import Recording
+    from schemas.operations.privacy import Erased, Recording
 
 
 class PrivacyMethods(Caller):
@@ -16,3 +17,25 @@ class PrivacyMethods(Caller):
     def unpause(self) -> "Recording":
         """End this mind's pause."""
         return cast("Recording", self._call("unpause"))
+
+    def erase(
+        self,
+        match: str | None = None,
+        *,
+        id: str | Sequence[str] | None = None,
+        app: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        everything: bool = False,
+        preview: bool = False,
+        allow_reimport: bool = False,
+    ) -> "Erased":
+        """Remove the events that meet every criterion, and all derived from them. It does not ask.
+
+        `preview` only counts. A later import skips erased events, unless `allow_reimport` is set.
+        """
+        erased = self._call(
+            "erase", match=match, id=id, app=app, since=since, until=until,
+            everything=everything, preview=preview, allow_reimport=allow_reimport,
+        )  # fmt: skip
+        return cast("Erased", erased)

@@ -31,6 +31,13 @@ class PoolState(Model):
     drive: list[float] = Field(default_factory=list)
     vectors: list[bytes] = Field(default_factory=list)
 
+    def without(self, moments: set[int]) -> "PoolState":
+        kept = [place for place, moment in enumerate(self.moments) if moment not in moments]
+        lists = {
+            name: [each[place] for place in kept] for name, each in self if isinstance(each, list)
+        }
+        return self.model_copy(update=lists)
+
 
 class Pool:
     def __init__(self, state: PoolState, seats: int) -> None:

@@ -47,6 +47,11 @@ class Filter:
         past = [pool for pool in self._pools().values() if pool.time <= now and pool.winners]
         return _focus(max(past, key=lambda pool: pool.time), [], 0) if past else None
 
+    def forget(self, moments: set[int]) -> None:
+        """Drop erased moments, with their vectors, from every pool."""
+        saved = self._shelf.get("pools", _Pools) or _Pools()
+        self._shelf.put("pools", _Pools(open=[state.without(moments) for state in saved.open]))
+
     def _pools(self) -> dict[int, Pool]:
         saved = self._shelf.get("pools", _Pools) or _Pools()
         return {state.sitting: Pool(state, self._seats) for state in saved.open}

@@ -1,0 +1,75 @@
+"""Removes the bytes of erased rows from a mind's folder."""
+
+import logging
+import os
+import shutil
+from pathlib import Path
+
+import duckdb
+
+from pipeline.owner.claim import ADDRESS_FILE, LOCK_FILE
+from pipeline.rejected import REJECTED_FILE
+from pipeline.store import erasure
+from pipeline.store.database import DATABASE_FILE, Database
+
+_LOG_FILE = f"{DATABASE_FILE}.wal"
+_COPY_FILE = f"{DATABASE_FILE}.clean"
+
+KEPT_FILES = frozenset({DATABASE_FILE, _LOG_FILE, LOCK_FILE, ADDRESS_FILE, REJECTED_FILE})
+"""All else in a mind's folder is derived from the store, and is deleted."""
+
+UNFINISHED_WARNING = (
+    "erased events are out of every answer, but still in the bytes of the store, which could not "
+    "be copied. It is tried again whenever the mind is opened"
+)
+
+
+def open_store(folder: Path) -> Database:
+    """Open a mind's store, and first finish any erase that was cut short."""
+    db = Database(folder / DATABASE_FILE)
+    if not erasure.is_unfinished(db):
+        return db
+    try:
+        purge(db)
+    except (duckdb.Error, OSError) as error:
+        # Most likely the disk is full, and that must not lock the user out.
+        cause = str(error).partition("\n")[0]
+        logging.getLogger("salience").warning("%s (%s)", UNFINISHED_WARNING, cause)
+    return Database(folder / DATABASE_FILE)
+
+
+def purge(db: Database) -> None:
+    """Closes the store."""
+    folder = db.path.parent
+    try:
+        _delete_derived(folder)
+        erasure.write_clean_copy(db, folder / _COPY_FILE)
+        # The old log must be empty before the swap, or it would be replayed into the new file.
+        db.connection.execute("CHECKPOINT mind")
+        db.close()
+        (folder / _LOG_FILE).unlink(missing_ok=True)
+        _sync(folder)
+        (folder / _COPY_FILE).replace(db.path)
+        _sync(folder)
+    finally:
+        db.close()
+        for leftover in folder.glob(f"{_COPY_FILE}*"):
+            leftover.unlink()
+
+
+def _delete_derived(folder: Path) -> None:
+    for path in folder.iterdir():
+        if path.name in KEPT_FILES:
+            continue
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def _sync(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

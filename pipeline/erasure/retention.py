@@ -1,0 +1,27 @@
+"""The retention period: once a day, the first operation on a mind erases what has grown too old."""
+
+from pipeline import clock
+from pipeline.engine import Engine
+from pipeline.erasure import erase
+from pipeline.privacy import oldest_kept
+from schemas.times import from_seconds
+from stages.erasing import Selection
+
+_LAST_APPLIED = "retention_applied"
+
+
+def apply_if_due(engine: Engine) -> None:
+    oldest = oldest_kept(engine.settings)
+    # By calendar day, so that it never falls between a nightly sleep's snapshot and its results.
+    today = from_seconds(clock.now(None, engine.zone), engine.zone).date()
+    stamp = f"{today} {engine.settings.privacy.retention_days}"
+    if oldest is None or engine.db.meta(_LAST_APPLIED) == stamp:
+        return
+    lines = engine.rejected.path
+    undated = lines.stat().st_mtime if lines.exists() else None
+    # Perceive skips what is this old, so no hashes need be kept.
+    erase.carry_out(
+        engine, erase.plan(engine, Selection(until=oldest), undated), block_reimport=False
+    )
+    with engine.writing():
+        engine.db.set_meta(_LAST_APPLIED, stamp)

@@ -1,0 +1,144 @@
+"""Carries out a planned erase: the rows first, in a transaction, and then the bytes."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pipeline.store import rounds, tombstones
+from pipeline.store.database import LAYOUT, Database, quoted
+from pipeline.store.erasure_rules import EVENTS, KEPT_SHELVES, MEMORIES, TABLE_RULES
+from schemas.memory import Record
+from schemas.messages import CanonEntry
+from stages.erasing import words_of
+
+ERASURES = "erasures"
+"""The meta key that counts erases, by which a sleep can tell that its snapshot is stale."""
+UNFINISHED = "erasure_unfinished"
+"""The meta key that is set while erased rows are still in the file's bytes."""
+
+_PAGE = 65_536
+# Shorter words say nothing by themselves.
+_TELLING_LETTERS = 4
+_WHERE_SEEN = ("time", "sitting", "app", "title", "url", "actor")
+# Each list of contestants, with the lists that run parallel to it.
+_CONTESTANTS = {
+    ("entered",): (),
+    ("recalled",): (),
+    ("winners",): ("activations",),
+    ("losers", "rivals"): ("pressures",),
+}
+
+
+def is_unfinished(db: Database) -> bool:
+    return db.meta(UNFINISHED) == "1"
+
+
+def remember_events(db: Database) -> None:
+    for page in _pages(db, "event"):
+        sql = f"SELECT source, id FROM events WHERE {page} AND number IN {EVENTS}"
+        tombstones.add(db, db.rows(sql))
+
+
+def move(db: Database, moments: Sequence[Record]) -> None:
+    """Store where each moment was first seen, now that its first event goes."""
+    rows = [(moment.number, *(getattr(moment, name) for name in _WHERE_SEEN)) for moment in moments]
+    db.update("memories", ["number", *_WHERE_SEEN], rows)
+
+
+def remove_rows(db: Database, pattern: str | None, now: float) -> None:
+    _clean_history(db, pattern)
+    _clean_rounds(db)
+    _retract(db, now)
+    for statements in TABLE_RULES.values():
+        for statement in statements:
+            db.rows(statement)
+    db.rows("DELETE FROM states WHERE NOT list_contains(?, shelf)", list(KEPT_SHELVES))
+    db.set_meta(ERASURES, int(db.meta(ERASURES) or 0) + 1)
+    db.set_meta(UNFINISHED, 1)
+
+
+def _pages(db: Database, counter: str) -> Iterator[str]:
+    for start in range(0, db.last(counter), _PAGE):
+        yield f"number > {start} AND number <= {start + _PAGE}"
+
+
+def stale_versions(db: Database, pattern: str | None) -> list[int]:
+    """Row ids of the earlier versions that match, of memories that may stay."""
+    if pattern is None:
+        return []
+    fields = ", ".join(f"record ->> '{name}'" for name in ("text", "title", "url", "details"))
+    sql = f"SELECT rowid FROM history WHERE regexp_matches(concat_ws(chr(1), reason, {fields}), ?)"
+    return [row for (row,) in db.rows(sql, pattern)]
+
+
+def _clean_history(db: Database, pattern: str | None) -> None:
+    """A memory's earlier version may quote a source to which it is no longer linked."""
+    doomed = stale_versions(db, pattern)
+    versions = db.rows(
+        f"""SELECT history.rowid, concat_ws(' ', reason, record ->> 'text', record ->> 'details'),
+            concat_ws(' ', text, details)
+        FROM history JOIN memories ON number = memory
+        WHERE memory NOT IN {MEMORIES} AND memory IN (SELECT memory FROM links)"""
+    )
+    dropped = {row: words_of([was]) - words_of([now]) for row, was, now in versions}
+    wanted = {word for words in dropped.values() for word in words if len(word) >= _TELLING_LETTERS}
+    erased: set[str] = set()
+    for page in _pages(db, "memory") if wanted else ():
+        sql = f"""SELECT concat_ws(' ', text, title, url) FROM memories
+                  WHERE {page} AND (number IN {MEMORIES} OR number IN (FROM reworded))"""
+        erased |= wanted & words_of(text for (text,) in db.rows(sql))
+    doomed += [row for row, words in dropped.items() if not erased.isdisjoint(words)]
+    db.rows("DELETE FROM history WHERE rowid IN (SELECT unnest(?::BIGINT[]))", doomed)
+
+
+def _clean_rounds(db: Database) -> None:
+    """Take erased memories out of the rounds that stay. A question that found one loses its cue."""
+    db.rows(
+        f"""UPDATE rounds SET cue = NULL WHERE number IN (
+            SELECT number FROM (SELECT number, unnest(winners) AS memory FROM rounds WHERE cue NOTNULL)
+            WHERE memory IN {MEMORIES} OR memory IN (FROM reworded))"""
+    )
+    for contestants, parallel in _CONTESTANTS.items():
+        columns = (*contestants, *parallel)
+        unnested = ", ".join(f"unnest({name}) AS {name}" for name in columns)
+        gone = " OR ".join(f"{name} IN {MEMORIES}" for name in contestants)
+        lists = ", ".join(
+            f"coalesce(list({name} ORDER BY place) FILTER (NOT gone), []) AS {name}"
+            for name in columns
+        )
+        for page in _pages(db, "round"):
+            db.rows(
+                f"""UPDATE rounds SET {", ".join(f"{name} = kept.{name}" for name in columns)}
+                FROM (SELECT number AS round, {lists} FROM (
+                        SELECT *, {gone} AS gone FROM (
+                            SELECT number, generate_subscripts({columns[0]}, 1) AS place, {unnested}
+                            FROM rounds WHERE {page} AND number NOT IN (FROM gone_rounds)))
+                      GROUP BY number HAVING bool_or(gone)) AS kept
+                WHERE number = kept.round"""
+            )
+
+
+def _retract(db: Database, now: float) -> None:
+    """Withdraw what canon has published. A reworded moment is then published as it now reads."""
+    published = db.rows(
+        f"""SELECT memory, last(kind ORDER BY number), memory IN {MEMORIES} FROM canon
+        WHERE memory IN {MEMORIES} OR memory IN (FROM reworded)
+        GROUP BY memory HAVING NOT last(retracted ORDER BY number) ORDER BY memory"""
+    )
+    entries = [CanonEntry(memory=n, kind=kind, time=now, retracted=True) for n, kind, _ in published]
+    entries += [CanonEntry(memory=n, kind=kind, time=now) for n, kind, gone in published if not gone]
+    rounds.StoredLog(db).publish(entries)
+
+
+def write_clean_copy(db: Database, path: Path) -> None:
+    """DELETE, CHECKPOINT and VACUUM all leave text in the file. Only a copy is without it."""
+    db.connection.execute(f"ATTACH {quoted(path)} AS clean ({LAYOUT})")
+    try:
+        db.connection.execute("COPY FROM DATABASE mind TO clean")
+        db.rows("UPDATE clean.meta SET value = '0' WHERE key = ?", UNFINISHED)
+        db.connection.execute("CHECKPOINT clean")
+    finally:
+        db.connection.execute("DETACH DATABASE IF EXISTS clean")
+    path.chmod(0o600)
+    with path.open("rb") as file:
+        os.fsync(file.fileno())

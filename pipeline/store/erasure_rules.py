@@ -1,0 +1,39 @@
+"""What an erase does to each table and each shelf. A test fails for one that is not named here.
+
+The statements run in this order, in one transaction, and may read three temporary tables of
+numbers: `gone_events`, `gone_memories`, and `gone_rounds`. They need only remove what a query can
+see; the bytes go when the store is copied into a new file.
+"""
+
+EVENTS = "(FROM gone_events)"
+MEMORIES = "(FROM gone_memories)"
+
+KEPT: tuple[str, ...] = ()
+"""For a table that holds nothing of any event."""
+
+TABLE_RULES: dict[str, tuple[str, ...]] = {
+    "meta": KEPT,
+    "skips": KEPT,
+    "erased": KEPT,
+    "sleeps": KEPT,
+    # By shelf: see below.
+    "states": KEPT,
+    "events": (f"DELETE FROM events WHERE number IN {EVENTS}",),
+    "memories": (f"DELETE FROM memories WHERE number IN {MEMORIES}",),
+    "sightings": (f"DELETE FROM sightings WHERE event IN {EVENTS} OR memory IN {MEMORIES}",),
+    "links": (f"DELETE FROM links WHERE memory IN {MEMORIES} OR source IN {MEMORIES}",),
+    "history": (f"DELETE FROM history WHERE memory IN {MEMORIES}",),
+    # The rounds that stay have lost their erased contestants by now, and canon has its tombstones.
+    "rounds": ("DELETE FROM rounds WHERE number IN (FROM gone_rounds)",),
+    "canon": (f"DELETE FROM canon WHERE memory IN {MEMORIES} AND NOT retracted",),
+}
+
+KEPT_SHELVES = (
+    # Numbers and times only.
+    "cache",
+    "attend",
+    # Filter forgets the erased moments itself.
+    "filter",
+)
+EMPTIED_SHELVES = ("screens",)
+"""A shelf that is in neither list is emptied too."""

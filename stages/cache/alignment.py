@@ -12,7 +12,8 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from stages.cache.baseline import Known
-from stages.cache.likeness import NEGATIONS, Likeness, likeness
+from stages.cache.doubts import Doubt, Doubts
+from stages.cache.likeness import NEGATIONS, Likeness, is_number, likeness
 from stages.cache.words import VOLATILE, Line, has_digit
 
 LONG_LINE_WORDS = 40
@@ -27,7 +28,7 @@ _MAX_PANES = 3
 _FIRM_TILE_WORDS = 14
 _MIN_SCROLLED_ROWS = 3
 # Words taken from the frame and from the baseline: OCR splits and joins them.
-_REGROUPINGS = ((2, 1), (1, 2), (2, 2), (3, 1), (1, 3))
+_REGROUPINGS = ((2, 1), (1, 2), (2, 2), (3, 1), (1, 3), (3, 2), (2, 3))
 
 
 @dataclass(slots=True)
@@ -41,7 +42,7 @@ class Tile:
     slips: int = 0
     lookalikes: int = 0
     skips: int = 0
-    doubts: list[str] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
 
     def __len__(self) -> int:
         return self.stop - self.first
@@ -50,9 +51,8 @@ class Tile:
 @dataclass(frozen=True)
 class Tolerance:
     slips: bool = True
-    doubts: bool = False
-    confirmed: frozenset[str] = frozenset()
-    """Doubts of the frame before. Read the same way twice, they are real."""
+    doubts: Doubts | None = None
+    """None if a doubtful difference is a change at once."""
 
 
 def is_whole(line: Line, tiles: list[Tile]) -> bool:
@@ -245,6 +245,8 @@ class Aligner:
             return self._advance(tile, 1, int(garbled and self._resumes(line, tile, 1, 1)))
         if exhausted:
             return False
+        if self._skip_fused_clock(line, tile):
+            return True
         if known[tile.until] == VOLATILE:
             garbled = self._is_garbled_clock(line, tile)
             return self._advance(tile, int(garbled), 1)
@@ -255,7 +257,10 @@ class Aligner:
             tile.slips += 1
             return self._advance(tile, taken, given)
         if verdict == Likeness.DOUBT:
-            return self._doubt(tile, key) and self._advance(tile, taken, given)
+            numbers = (line.words[tile.stop].raw, self._known.raw(tile.until))
+            far = taken == given == 1 and Levenshtein.distance(key, known[tile.until]) > 2
+            grave = far or all(map(is_number, numbers))
+            return self._doubt(tile, key, grave) and self._advance(tile, taken, given)
         return self._skip_speck(line, tile)
 
     def _closest(self, line: Line, tile: Tile) -> tuple[Likeness, int, int]:
@@ -266,7 +271,7 @@ class Aligner:
         for taken, given in _REGROUPINGS:
             keys = line.keys[tile.stop : tile.stop + taken]
             known = self._known.keys[tile.until : tile.until + given]
-            far = Levenshtein.distance("".join(keys), "".join(known), score_cutoff=2) > 2
+            far = Levenshtein.distance("".join(keys), "".join(known), score_cutoff=3) > 3
             if far or len(keys) < taken or len(known) < given:
                 continue
             words = line.words[tile.stop : tile.stop + taken]
@@ -274,7 +279,14 @@ class Aligner:
             verdict = likeness("".join(word.raw for word in words), "".join(raws))
             # Joined to its neighbour, a short word that was added or changed would pass for a slip.
             smallest = min(map(len, (*known, *keys)))
-            if verdict != Likeness.SAME and (taken == given or not smallest):
+            if verdict != Likeness.SAME and min(taken, given) > 1:
+                if single != Likeness.DIFFERENT or not NEGATIONS.isdisjoint((*known, *keys)):
+                    continue
+                verdict = max(verdict, Likeness.DOUBT)
+            if verdict != Likeness.SAME and not smallest:
+                continue
+            extra = abs(len("".join(keys)) - len("".join(known)))
+            if verdict == Likeness.DOUBT and extra >= smallest:
                 continue
             if verdict == Likeness.SLIP and smallest == 1:
                 verdict = Likeness.DOUBT
@@ -292,15 +304,28 @@ class Aligner:
         )
 
     def _is_garbled_clock(self, line: Line, tile: Tile) -> bool:
+        """The baseline has a clock or counter here; is the frame's word a bad reading of it?"""
         seen, clock = line.words[tile.stop], self._known.raw(tile.until)
-        if self._resumes(line, tile, 0, 1) or abs(len(seen.raw) - len(clock)) > 1:
+        if self._resumes(line, tile, 0, 1) or abs(len(seen.raw) - len(clock)) > 2:
             return False
+        if ":" in seen.raw and ":" in clock:
+            return True
         alike = has_digit(seen.raw) or likeness(seen.raw, clock) < Likeness.DIFFERENT
         return alike and self._doubt(tile, seen.key)
 
+    def _skip_fused_clock(self, line: Line, tile: Tile) -> bool:
+        """A lost space has joined a clock or counter to the word beside it."""
+        pair = self._known.keys[tile.until : tile.until + 2]
+        seen = line.words[tile.stop]
+        if len(pair) < 2 or pair.count(VOLATILE) != 1 or not has_digit(seen.raw):
+            return False
+        letters = "".join(filter(str.isalpha, seen.raw))
+        alike = likeness(letters, self._known.raw(tile.until + (not pair[0]))) < Likeness.DIFFERENT
+        return alike and self._doubt(tile, seen.key) and self._advance(tile, 1, 2)
+
     def _skip_speck(self, line: Line, tile: Tile) -> bool:
         """OCR reads icons as a letter or two, and misses a word now and then."""
-        if not self._tolerance.doubts:
+        if self._tolerance.doubts is None:
             return False
         seen, missed = line.words[tile.stop], self._known.keys[tile.until]
         speck = len(seen.key) <= 2 and seen.key not in NEGATIONS and not has_digit(seen.raw)
@@ -324,12 +349,13 @@ class Aligner:
         alike = likeness(line.words[word].raw, self._known.raw(place)) <= Likeness.SLIP
         return alike and len(line.keys[word]) > 2
 
-    def _doubt(self, tile: Tile, key: str) -> bool:
+    def _doubt(self, tile: Tile, key: str, grave: bool = False) -> bool:
         # Doubts are the exception among words that match, or any line would pass for any other.
         crowded = len(tile.doubts) > 1 + len(tile) // 4
-        if not self._tolerance.doubts or key in self._tolerance.confirmed or crowded:
+        doubt = Doubt(key, self._known.keys[tile.until], grave, tile.until)
+        if self._tolerance.doubts is None or self._tolerance.doubts.is_real(doubt) or crowded:
             return False
-        tile.doubts.append(key)
+        tile.doubts.append(doubt)
         return True
 
     @staticmethod

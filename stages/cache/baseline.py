@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from schemas.base import Model
+from stages.cache.doubts import Doubts
 from stages.cache.words import Line, read_line
 
 # Of text that has left the screen. About ten screens, so scrolling back finds nothing new.
@@ -45,7 +46,7 @@ class Baseline(Model):
     digest: str = ""
     noisy: int = 0
     """For how many more frames misreading is expected."""
-    doubts: list[str] = Field(default_factory=list)
+    doubts: Doubts = Field(default_factory=Doubts)
     ticks: dict[str, Tick] = Field(default_factory=dict)
 
     def forget_oldest(self) -> None:

@@ -11,8 +11,8 @@ from stages.cache.words import Line, ends_sentence, read_line
 # Typing changes a screen in a place or two. With more new lines than this, it was replaced.
 _MAX_GAPS = 30
 _MAX_CANDIDATE_LINES = 300
-# A word in doubt from the first frames on was misread the first time.
-_REREADING_FRAMES = 5
+# A number in doubt from the first frames on was misread the first time.
+_REREADING_FRAMES = 3
 
 Rewrite = Callable[[Passage, list[str]], bool]
 """Gives a passage and its moment new lines; False if the moment can no longer change."""
@@ -132,7 +132,7 @@ class Drafts:
             return False
         passage = self._baseline.passages[old.passage]
         young = self._baseline.frames - passage.born <= _REREADING_FRAMES
-        if young and is_rereading(old.line, new, self._baseline.doubts):
+        if young and is_rereading(old.line, new, self._baseline.doubts.numbers()):
             typing = passage.typing
         elif grew(old.line, new, passage.typing):
             typing = True
@@ -167,7 +167,13 @@ class Drafts:
             return None
         until = self._aligned[row - 1][-1].until
         old = self._known.line_at[until - 1]
-        return old if until == old.stop and self._is_open(old) else None
+        if not self._is_open(old):
+            return None
+        # A half-typed word that no longer fits moves down to the new line.
+        moved = until == old.stop - 1 and self._lines[row].keys[0][:1] == old.line.keys[-1][:1]
+        if moved and self._baseline.passages[old.passage].typing:
+            return old._replace(line=read_line(old.line.excerpt(0, until - old.start)))
+        return old if until == old.stop else None
 
     def _ends_soon(self, row: int) -> bool:
         """Log lines also start in lower case, but hold no sentences."""

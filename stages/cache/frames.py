@@ -14,6 +14,7 @@ from stages.cache.words import Line, has_digit, read_lines
 # A window counts as noisy for this many frames after one with misread words.
 _NOISY_FRAMES = 20
 _MIN_MISREADINGS = 2
+_FRESH_FRAMES = 3
 # Less than this, alone, is a speck or a first keystroke.
 _MIN_NEW_CHARACTERS = 3
 
@@ -67,7 +68,15 @@ class Frame:
             texts = self._texts(with_context(gaps, self._lines, aligned))
             self._add(baseline, self._chunker.split("\n".join(texts)))
 
-        baseline.doubts = sorted({key for tiles in aligned for t in tiles for key in t.doubts})
+        baseline.doubts.note(
+            (
+                doubt,
+                baseline.frames - before[known.line_at[doubt.place].passage].born <= _FRESH_FRAMES,
+            )
+            for tiles in aligned
+            for tile in tiles
+            for doubt in tile.doubts
+        )
         baseline.noisy = _NOISY_FRAMES if misread else max(0, baseline.noisy - 1)
         baseline.forget_oldest()
 
@@ -76,7 +85,7 @@ class Frame:
         if self._exact:
             return Aligner(known, Tolerance(slips=False)).align(self._lines), False
         # Doubts are allowed on trial, and stand only if misreading shows in other words as well.
-        lenient = Tolerance(doubts=True, confirmed=frozenset(baseline.doubts))
+        lenient = Tolerance(doubts=baseline.doubts)
         aligned = Aligner(known, lenient).align(self._lines)
         tiles = [tile for row in aligned for tile in row]
         misread = sum(tile.slips + tile.lookalikes for tile in tiles) >= _MIN_MISREADINGS

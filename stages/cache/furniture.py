@@ -13,7 +13,7 @@ from pydantic import Field
 from schemas.base import Model
 from stages.cache.alignment import LONG_LINE_WORDS
 from stages.cache.novelty import Span
-from stages.cache.words import Line, has_digit
+from stages.cache.words import Line
 
 # Windows that must have shown a label before it is furniture in the next.
 _MIN_WINDOWS = 2
@@ -45,22 +45,27 @@ class Furniture(Model):
 
 
 def _phrases(lines: list[Line]) -> Iterator[tuple[Span, int]]:
+    """Each line of labels near an edge; of a flattened screen, each few labels in a row."""
     total = sum(len(line.words) for line in lines)
     offset = 0
     for row, line in enumerate(lines):
         size = len(line.words)
-        long = size > LONG_LINE_WORDS
-        if long or not (line.prose and line.ends_sentence(-1)):
-            width = _PHRASE_WORDS if long else size
-            for first in range(size - width + 1):
-                if _EDGE_WORDS <= offset + first < total - _EDGE_WORDS:
-                    continue
-                words = [word for word in line.words[first : first + width] if word.key]
-                if long and any(map(line.ends_sentence, range(first, first + width))):
-                    continue
-                if not any(word.raw[0].isdigit() or has_digit(word.raw[-1]) for word in words):
-                    phrase = " ".join(word.key for word in words)
-                    yield Span(row, first, first + width), crc32(phrase.encode())
+        flattened = size > LONG_LINE_WORDS
+        width = _PHRASE_WORDS if flattened else size
+        # Some OCR gives no capitals, and then they cannot tell labels from sentences.
+        cased = not line.text.islower()
+        for first in range(size - width + 1):
+            if _EDGE_WORDS <= offset + first < total - _EDGE_WORDS:
+                continue
+            words = [word for word in line.words[first : first + width] if word.key]
+            running = sum(word.raw.islower() for word in words) > 1 if flattened else line.prose
+            if (running and (cased or not flattened)) or any(
+                map(line.ends_sentence, range(first, first + width))
+            ):
+                continue
+            if not any(word.raw[0].isdigit() or word.raw[-1].isdigit() for word in words):
+                phrase = " ".join(word.key for word in words)
+                yield Span(row, first, first + width), crc32(phrase.encode())
         offset += size
 
 

@@ -29,6 +29,8 @@ def likeness(seen: str, known: str) -> Likeness:
     a, b = fold(seen), fold(known)
     if a == b:
         return Likeness.SAME
+    if "=" in (a[-1:], b[-1:]) and len(a) <= 3:
+        return Likeness.DIFFERENT
     length = max(len(a), len(b))
     edits = min(OSA.distance(a, b), OSA.distance(seen.lower(), known.lower()))
     if edits > min(length // 2 + 1, 3 + length // _CHARACTERS_PER_SLIP) or _negates(a, b):
@@ -36,7 +38,7 @@ def likeness(seen: str, known: str) -> Likeness:
     if has_digit(seen) or has_digit(known):
         if changes_digit(seen, known):
             return Likeness.DIFFERENT
-        if _is_number(seen) or _is_number(known):
+        if is_number(seen) or is_number(known):
             return Likeness.DOUBT if edits <= 2 else Likeness.DIFFERENT
     if length > 1 and edits <= 1 + length // _CHARACTERS_PER_SLIP:
         return Likeness.SLIP
@@ -54,7 +56,7 @@ def changes_digit(a: str, b: str) -> bool:
     )
 
 
-def _is_number(raw: str) -> bool:
+def is_number(raw: str) -> bool:
     """Tells `E4012` and `v2` from `he1lo`."""
     digits = [c for c in raw if c.isdigit()]
     return bool(digits) and (

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from stages.cache.alignment import MIN_TILE_WORDS, Tile, is_whole
 from stages.cache.baseline import Known
+from stages.cache.likeness import NEGATIONS
 from stages.cache.words import Line, has_digit
 
 # A known stretch shorter than this, between two new ones, is a shared phrase.
@@ -31,6 +32,8 @@ def find_gaps(lines: list[Line], aligned: list[list[Tile]], known: Known) -> lis
             gap = Span(row, first, stop)
             if any(line.keys[first:stop]) and not _is_offcut(line, gap, before, after, known):
                 _join(gaps, gap)
+            elif first == stop and before and after and _hides_change(before, after, known):
+                _join(gaps, Span(row, first, stop + 1))
     return gaps
 
 
@@ -42,6 +45,14 @@ def with_context(gaps: list[Span], lines: list[Line], aligned: list[list[Tile]])
     whole = {span.row for span in spans if span.stop - span.first == len(lines[span.row].words)}
     beside = {near for row in whole for near in _companions(row, rows, lines, aligned)}
     return sorted([*spans, *(Span(row, 0, len(lines[row].words)) for row in beside)])
+
+
+def _hides_change(before: Tile, after: Tile, known: Known) -> bool:
+    """Two tiles meet, yet a "not" is gone between them, or the second bent a word to fit."""
+    missing = after.place - before.until
+    if 0 < missing <= 2:
+        return not NEGATIONS.isdisjoint(known.keys[before.until : after.place])
+    return missing == -1 and after.slips > 0
 
 
 def _join(spans: list[Span], span: Span) -> None:
@@ -82,6 +93,11 @@ def _widen(gap: Span, line: Line) -> Span:
     )
 
 
+def _labels(above: Line, value: Line) -> bool:
+    bare = len(value.steady) <= 2 and has_digit(value.text)
+    return bare and not has_digit(above.text)
+
+
 def _companions(row: int, new: set[int], lines: list[Line], aligned: list[list[Tile]]) -> list[int]:
     """Short lines that are old in themselves but belong to this new one: a name, a label, a `}`."""
 
@@ -97,7 +113,7 @@ def _companions(row: int, new: set[int], lines: list[Line], aligned: list[list[T
 
     found = []
     for near in range(row - 1, row - 1 - _MAX_HEADING_LINES, -1):
-        is_label = near == row - 1 and not lines[row].prose and has_digit(lines[row].text)
+        is_label = near == row - 1 and _labels(lines[near], lines[row])
         if not is_short(near) or (follows(near) and lines[near].steady and not is_label):
             break
         found.append(near)

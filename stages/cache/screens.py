@@ -43,7 +43,7 @@ class Screens:
         recent = self._shelf.get(_RECENT_KEY, Recent) or Recent()
         baseline = self._shelf.get(key, Baseline)
         digest = _digest(text)
-        if baseline is None or baseline.digest != digest or baseline.doubts:
+        if baseline is None or baseline.digest != digest or baseline.doubts.streaks:
             exact = is_tree(text)
             lines = read_lines(repair(read_tree(text) if exact else text))
             if not any(line.steady for line in lines):

@@ -1,0 +1,72 @@
+"""Through the real store and model."""
+
+from benchmarks.screen_frames import LAYOUTS, Chat
+from salience import Mind
+
+TOPICS = ["kiln", "ferry", "orchard", "telescope", "sourdough", "bicycle", "choir", "beehive"]
+
+
+def frame(time, text, title="Notes"):
+    return {"time": time, "kind": "snapshot", "app": "Editor", "title": title, "text": text}
+
+
+def test_the_end_of_a_long_text_is_found(mind):
+    filler = " ".join(f"Shelf {n} holds the usual ledgers and boxes." for n in range(400))
+    mind.ingest(
+        [{"time": "2026-01-05T09:00Z", "text": f"{filler} The spare key is in the teapot."}]
+    )
+    best = mind.recall("where is the spare key", peek=True).memories[0]
+    assert "teapot" in best.text
+    assert len(best.text) < 1_000
+
+
+def test_a_time_filter_matches_any_sighting(mind):
+    days = ["2026-01-05T09:00Z", "2026-01-07T09:00Z", "2026-01-09T09:00Z"]
+    counts = mind.ingest([frame(day, "The ferry leaves from the north quay.") for day in days])
+    assert counts.moments == 1
+    assert mind.recall("ferry", since="2026-01-07", until="2026-01-08", peek=True).memories
+    assert not mind.recall("ferry", since="2026-01-06", until="2026-01-07", peek=True).memories
+
+
+def test_a_draft_is_searchable_as_it_grows(mind):
+    mind.ingest([frame("2026-01-05T09:00:00Z", "Order more")])
+    mind.ingest([frame("2026-01-05T09:00:05Z", "Order more cobalt glaze")])
+    found = mind.recall("cobalt", peek=True).memories
+    assert [memory.text for memory in found] == ["Order more cobalt glaze"]
+
+
+def test_two_windows_that_start_alike_do_not_overwrite_each_other(mind):
+    shown = [
+        ("A", "Dear Noor"),
+        ("Other", "Something else"),
+        ("B", "Dear Noor"),
+        ("A", "Dear Noor, the kiln is ready"),
+        ("B", "Dear Noor, the ferry is late"),
+    ]
+    mind.ingest([frame(1_767_600_000 + n, text, title) for n, (title, text) in enumerate(shown)])
+    texts = {memory.text for memory in mind.memories(kind="moment")}
+    assert {"Dear Noor, the kiln is ready", "Dear Noor, the ferry is late"} <= texts
+
+
+def test_titles_are_shown_clean_and_badges_make_no_new_moment(mind):
+    titles = ["(1) CafÃ© - Google Chrome", "(2) CafÃ© - Google Chrome", "NO_TITLE"]
+    mind.ingest([{"time": 1_767_600_000 + n, "title": title} for n, title in enumerate(titles)])
+    assert [(m.text, m.title) for m in mind.memories(kind="moment")] == [("Café", "Café")]
+
+
+def test_batches_and_restarts_do_not_change_the_moments(tmp_path):
+    turns = [
+        {"time": f"2026-01-05T09:0{n}:00Z", "actor": "Ana", "text": f"The {topic} needs work. " * 3}
+        for n, topic in enumerate(TOPICS)
+    ]
+    frames = list(Chat(LAYOUTS[1]).frames(turns))
+    frames += [frame(1_767_604_200 + n, "Order more cobalt glaze"[: 5 * n]) for n in range(1, 6)]
+
+    def moments(home, size):
+        for start in range(0, len(frames), size):
+            with Mind.open(home) as mind:
+                mind.ingest(frames[start : start + size])
+                listed = mind.memories(kind="moment")
+        return [(memory.id, memory.text, memory.events) for memory in listed]
+
+    assert moments(tmp_path / "whole", len(frames)) == moments(tmp_path / "parts", 7)

@@ -7,6 +7,7 @@ from stages.cache.counters import without_counters
 from stages.cache.drafts import Drafts, take_keystrokes
 from stages.cache.furniture import Furniture
 from stages.cache.ledger import Ledger
+from stages.cache.garble import is_garbled_repeat
 from stages.cache.novelty import Span, find_gaps, with_context
 from stages.cache.sightings import shown_passages
 from stages.cache.words import Line, has_digit, read_lines
@@ -53,13 +54,18 @@ class Frame:
         aligned, misread = self._align(baseline, known)
         before = list(baseline.passages)
         gaps = find_gaps(self._lines, aligned, known)
+        garbled = bool(gaps) and not self._exact and is_garbled_repeat(self._lines, known)
+        if garbled:
+            gaps = []
         gaps = Drafts(baseline, known, self._lines, aligned).absorb(gaps, rewrite)
         gaps = without_counters(gaps, self._lines, baseline, self._now)
 
         touched, shown = shown_passages(known, aligned)
         for index, passage in enumerate(before):
             rewritten = passage.shown == baseline.frames
-            passage.in_sight = passage.moment is not None and (rewritten or index in shown)
+            passage.in_sight = passage.moment is not None and (
+                rewritten or index in shown or (garbled and passage.in_sight)
+            )
             if index in touched:
                 passage.shown = baseline.frames
             if not passage.in_sight:

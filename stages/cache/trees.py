@@ -30,11 +30,16 @@ _CONTROLS = _roles(
     "progressbar progressindicator disclosuretriangle rootwebarea window application"
 )
 _FIELDS = _roles("textbox searchbox combobox textfield textarea searchfield edit")
-_RUNNING_TEXT = _roles("paragraph listitem row heading link term definition blockquote")
+_RUNNING_TEXT = _roles("paragraph listitem row heading link term definition blockquote code")
 _INLINE = _roles("statictext link strong emphasis code time superscript cell gridcell columnheader")
+# Their children repeat their name.
+_NAMED_BY_CHILDREN = _FIELDS | _roles(
+    "link heading button tab menuitem checkbox radio option row cell gridcell columnheader"
+)
 _KNOWN = _FURNITURE_REGIONS | _CONTROLS | _FIELDS | _RUNNING_TEXT | _INLINE | {"text", "group"}
 # A control with a longer name is content: a picture's description, a mail in a list.
 _MAX_LABEL_WORDS = 6
+_MAX_NAME_CHARACTERS = 2_000
 _SAMPLE_LINES = 200
 
 
@@ -77,9 +82,8 @@ def read_tree(text: str) -> str:
         if element.role in _RUNNING_TEXT and (paragraph is None or element.role not in _INLINE):
             paragraph = number
         shown = _shown(element, outer.said, furniture)
-        scopes.append(
-            _Scope(element.depth, furniture, element.value or element.name or outer.said, paragraph)
-        )
+        label = (element.value or element.name) if element.role in _NAMED_BY_CHILDREN else ""
+        scopes.append(_Scope(element.depth, furniture, label or outer.said, paragraph))
         if shown and paragraph is not None and paragraph == open_paragraph:
             lines[-1].append(shown)
         elif shown:
@@ -95,8 +99,7 @@ def _shown(element: _Element, said: str, furniture: bool) -> str:
         return ""
     if element.role in _CONTROLS and len(element.name.split()) <= _MAX_LABEL_WORDS:
         return ""
-    # A link or button repeats its name in its children. A long name is a document's text.
-    if len(said) < 500 and element.name in said and not element.value:
+    if len(said) <= _MAX_NAME_CHARACTERS and element.name in said and not element.value:
         return ""
     return f"{element.name} {element.value}".strip()
 

@@ -18,6 +18,8 @@ _CORE = re.compile(r"(?:^-(?=[$€£]?\d))?[\w$€£¥](?:.*[\w$€£¥])?|^[<>=
 _LOOKALIKES = str.maketrans("01i|!5$82,", "ollllssbz.", "'’‘`\"“”")
 _SENTENCE_END = re.compile(r"[.!?。！？…\]][\"'”’)]*$")
 _MIN_PROSE_WORDS = 5
+# Code's closing brackets hold no word, so they are kept with the line above.
+_CLOSING_ROW = re.compile(r"\n[ \t]*+([)\]}]{1,3}[;,]?)(?=[ \t\r]*+$)", re.MULTILINE)
 _MAX_CACHED_CHARACTERS = 2_000
 
 
@@ -49,7 +51,8 @@ class Line:
 
 def read_lines(text: str) -> list[Line]:
     """The lines that hold a word."""
-    lines = (read_line(" ".join(row.split())) for row in text.splitlines())
+    rows = _CLOSING_ROW.sub(r" \1", text).splitlines()
+    lines = (read_line(" ".join(row.split())) for row in rows)
     return [line for line in lines if line.words]
 
 

@@ -240,3 +240,15 @@ def test_a_number_misread_in_the_first_frame_is_corrected(recorder):
         recorder.show(f"{misread(NOTES, 5, rng)}\n{line}")
     (moment,) = recorder.moments
     assert moment.endswith("Total: $1,250.00")
+
+
+def test_poor_ocr_of_the_same_screen_is_not_new_unless_a_number_differs(recorder):
+    recorder.show("shop c localhostwebiaction elmenu orders your basket is empty total 40 cantinue")
+    again = "shop sd iocalostwebaction slmenu e orders basket your is empty total {} continue"
+    assert recorder.show(again.format(40)) == []
+    assert recorder.sighted == recorder.moments
+    assert len(recorder.show(again.format(48))) == 1
+
+
+def test_code_keeps_its_closing_brackets(recorder):
+    assert recorder.show("if (ready) {\n    fire(kiln);\n}") == ["if (ready) {\nfire(kiln); }"]

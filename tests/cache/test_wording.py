@@ -6,7 +6,7 @@ from stages.cache.chunks import Chunker
 from stages.cache.titles import clean_title, repair
 from stages.cache.trees import is_tree, read_tree
 
-PAGE = """RootWebArea 'Tides', focused, url='https://tides.example/'
+PAGE = """RootWebArea 'Tides and the moon', focused, url='https://tides.example/'
 \t[1] banner ''
 \t\t[2] link 'Pricing', clickable
 \t\t[3] searchbox 'Search' value='spring tide', clickable

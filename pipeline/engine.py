@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 import duckdb
 
+from pipeline.embedding.space import Space, fitting_encoder, space_of
 from pipeline.erasure.purge import open_store
 from pipeline.flow import Flow
 from pipeline.memories import Memories
@@ -21,7 +22,7 @@ from pipeline.settings import Settings
 from pipeline.store import memories, rounds, tombstones
 from pipeline.store.database import Database
 from pipeline.store.shelves import StoredShelf
-from schemas.errors import ModelError, StoreError
+from schemas.errors import StoreError
 from schemas.messages import Round
 from stages.catalog import Catalog
 
@@ -62,26 +63,14 @@ class Engine:
 
     @cached_property
     def encoder(self) -> "OnnxEncoder":
-        from pipeline.embedding.encoder import load_encoder
-
-        built_with, wanted = self.db.meta("model"), self.settings.model
-        if built_with not in (None, wanted):
-            raise ModelError(
-                f"this mind was built with the model {built_with}, not {wanted}: "
-                "set it back, or run `salience reindex`"
-            )
-        encoder = load_encoder(wanted)
-        if built_with is None:
-            self.db.set_meta("model", wanted)
-            self.db.set_meta("dimensions", encoder.dimensions)
-        return encoder
+        return fitting_encoder(self.db, self.settings, self.name)
 
     @cached_property
     def vectors(self) -> "VectorIndex":
         from pipeline.index.vectors import VectorIndex
 
-        dimensions = int(self.db.meta("dimensions") or self.encoder.dimensions)
-        return VectorIndex(self.folder / "vectors", self.db, dimensions)
+        space = Space.stored(self.db) or space_of(self.encoder)
+        return VectorIndex(self.folder / "vectors", self.db, space)
 
     @cached_property
     def words(self) -> "WordIndex":
@@ -126,6 +115,8 @@ class Engine:
             if self._in_transaction:
                 yield
                 return
+            if "vectors" in self.__dict__:
+                self.vectors.save_if_due()
             try:
                 self._in_transaction = True
                 self.db.begin()

@@ -25,6 +25,7 @@ class Settings(BaseSettings):
     """An IANA name. Default: the machine's zone."""
     model: str = "Xenova/all-MiniLM-L6-v2"
     """An ONNX sentence encoder: a name on the Hugging Face hub, or a folder."""
+    embedding: sections.EmbeddingSettings = Field(default_factory=sections.EmbeddingSettings)
     filter: sections.FilterSettings = Field(default_factory=sections.FilterSettings)
     privacy: sections.PrivacySettings = Field(default_factory=sections.PrivacySettings)
     sleep: sections.SleepSettings = Field(default_factory=sections.SleepSettings)

@@ -1,9 +1,30 @@
 """The sections of the settings file."""
 
-from pydantic import Field, field_validator
+from typing import Literal
+
+from pydantic import ConfigDict, Field, field_validator
 
 from schemas.base import Model
 from schemas.categories import Category
+
+Pooling = Literal["mean", "cls", "max", "last", "weighted"]
+
+
+class EmbeddingSettings(Model):
+    """For a model whose own files do not say how to use it. Default: what they say."""
+
+    model_config = ConfigDict(frozen=True)
+
+    weights: str | None = None
+    """Which ONNX file, such as `onnx/model.onnx`. Default: an int8 one if there is one."""
+    pooling: Pooling | None = None
+    """How the tokens' vectors become the text's."""
+    query_prefix: str | None = None
+    """Put before a cue."""
+    document_prefix: str | None = None
+    """Put before a memory's text."""
+    max_tokens: int | None = Field(default=None, ge=32, le=8192)
+    """How much the model reads, which is also the longest that a moment can be."""
 
 
 class FilterSettings(Model):

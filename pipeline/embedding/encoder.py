@@ -1,7 +1,8 @@
 """An ONNX sentence encoder."""
 
 import os
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
@@ -9,51 +10,103 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer, Truncation
 
-from pipeline.embedding.files import find_files
-from stages.geometry import Vectors, unit
+from pipeline.embedding.files import TOKENIZER, canonical_name, find_weights
+from pipeline.embedding.recipe import has_dense_layer, read_recipe
+from schemas.errors import ModelError
+from schemas.settings import EmbeddingSettings, Pooling
+from stages.geometry import Numbers, Vectors, unit
+
+_MOST_WORKERS = 8
+_ERRORS_ONLY = 3
+_POOLED_OUTPUT = "sentence_embedding"
+_POOL: dict[Pooling, Callable[[Vectors], Vectors]] = {
+    "mean": lambda states: states.mean(axis=0),
+    "cls": lambda states: states[0],
+    "max": lambda states: states.max(axis=0),
+    "last": lambda states: states[-1],
+    "weighted": lambda states: np.arange(1, len(states) + 1, dtype=np.float32) @ states,
+}
+_INPUTS: dict[str, Callable[[Numbers], Numbers]] = {
+    "input_ids": lambda ids: ids,
+    "attention_mask": np.ones_like,
+    "token_type_ids": np.zeros_like,
+    "position_ids": lambda ids: np.arange(ids.size).reshape(ids.shape),
+}
+# Stored minds hold this text's vector, so it must never change.
+_PROBE = "A lighthouse keeper fixed error 502 in /var/log on Tuesday."
+
+_loading = threading.Lock()
 
 
 class OnnxEncoder:
-    max_tokens = 256
-
-    def __init__(self, model: str) -> None:
-        self.name = model
-        files = find_files(model)
-        self._tokenizer = Tokenizer.from_file(str(files.tokenizer)).compile()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(
-            str(files.weights), options, providers=["CPUExecutionProvider"]
-        )
-        self._inputs = {given.name for given in self._session.get_inputs()}
-        self.dimensions: int = self._session.get_outputs()[0].shape[-1]
-        self._workers = ThreadPoolExecutor(min(os.cpu_count() or 1, 8), "salience-embed")
+    def __init__(self, model: str, settings: EmbeddingSettings) -> None:
+        self.name = canonical_name(model)
+        folder, weights = find_weights(model, settings.weights)
+        self.recipe = read_recipe(model, folder, settings)
+        # The model's tokenizer.json may pad, and cut early, unless told otherwise.
+        self._cut = Truncation(max_length=self.recipe.max_tokens)
+        try:
+            self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER)).compile()
+            self._session = _open_session(str(weights))
+            self._inputs = {
+                given.name: np.int32 if given.type == "tensor(int32)" else np.int64
+                for given in self._session.get_inputs()
+            }
+            outputs = [output.name for output in self._session.get_outputs()]
+            self._output = _POOLED_OUTPUT if _POOLED_OUTPUT in outputs else outputs[0]
+            if unknown := self._inputs.keys() - _INPUTS.keys():
+                raise ValueError(f"it is not a sentence encoder, as it takes {min(unknown)}")
+            if self._output != _POOLED_OUTPUT and has_dense_layer(folder):
+                raise ValueError("its ONNX file lacks the dense layer that follows the pooling")
+            self.probe = self._one(_PROBE)
+            """One fixed text's vector, which shows whether two models are the same."""
+        except Exception as error:  # neither library has a base class of its own
+            cause = str(error).partition("\n")[0]
+            raise ModelError(f"the embedding model in {folder} cannot be used: {cause}") from error
+        self.dimensions = len(self.probe)
+        prefix = self.count_tokens(self.recipe.document_prefix) - self.count_tokens("")
+        self.max_tokens = self.recipe.max_tokens - prefix
+        self._workers = ThreadPoolExecutor(min(_cores(), _MOST_WORKERS), "salience-embed")
 
     def count_tokens(self, text: str) -> int:
-        return len(self._tokenizer.encode(text, padding=None, truncation=None).ids)
+        return len(self._tokenizer.encode(text, padding=None, truncation=None))
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         # One text a call: in a batch, an int8 model's vector depends on its neighbours.
         run = self._workers.map if len(texts) > 1 else map
-        return np.array(list(run(self._one, texts)), np.float32).reshape(-1, self.dimensions)
+        prefixed = [self.recipe.document_prefix + text for text in texts]
+        return np.array(list(run(self._one, prefixed)), np.float32).reshape(-1, self.dimensions)
 
     def embed_cue(self, cue: str) -> Vectors:
-        return self._one(cue)
+        return self._one(self.recipe.query_prefix + cue)
 
     def _one(self, text: str) -> Vectors:
-        # The model's tokenizer.json would pad, and cut at 128 tokens, unless told otherwise.
-        cut = Truncation(max_length=self.max_tokens)
-        ids = np.array([self._tokenizer.encode(text, padding=None, truncation=cut).ids], np.int64)
-        feed = {
-            "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
-        }
-        states = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
-        return unit(states[0].mean(axis=0))
+        tokens = self._tokenizer.encode(text, padding=None, truncation=self._cut).ids
+        # A tokenizer that adds no marks of its own makes nothing of an empty text.
+        ids = np.array([tokens or [0]], np.int64)
+        feed = {name: _INPUTS[name](ids).astype(dtype) for name, dtype in self._inputs.items()}
+        states = np.asarray(self._session.run([self._output], feed)[0][0], np.float32)
+        return unit(states if states.ndim == 1 else _POOL[self.recipe.pooling](states))
 
 
-@cache
-def load_encoder(model: str) -> OnnxEncoder:
+def _open_session(weights: str) -> onnxruntime.InferenceSession:
+    onnxruntime.disable_telemetry_events()  # for a program that imported it before we did
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = _ERRORS_ONLY
+    return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def load_encoder(model: str, settings: EmbeddingSettings | None = None) -> OnnxEncoder:
     """One per process, shared by all its minds."""
-    return OnnxEncoder(model)
+    with _loading:
+        return _load(model, settings or EmbeddingSettings())
+
+
+_load = cache(OnnxEncoder)
+# A forked child has none of the workers' threads, and would wait for them for ever.
+os.register_at_fork(after_in_child=_load.cache_clear)

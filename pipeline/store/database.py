@@ -52,6 +52,7 @@ class Database:
 
     def _load_meta(self) -> None:
         self._meta: dict[str, str] = dict(self.rows("SELECT key, value FROM meta"))
+        self._committed_meta = dict(self._meta)
         self._changed_meta: set[str] = set()
 
     def close(self) -> None:
@@ -95,6 +96,10 @@ class Database:
     def last(self, counter: str) -> int:
         return int(self._meta.get(f"last_{counter}", 0))
 
+    def committed(self, counter: str) -> int:
+        """As `last`, but without what the open transaction has taken."""
+        return int(self._committed_meta.get(f"last_{counter}", 0))
+
     def take(self, counter: str) -> int:
         number = self.last(counter) + 1
         self.set_meta(f"last_{counter}", number)
@@ -110,6 +115,7 @@ class Database:
     def commit(self) -> None:
         self.append("meta", [(key, self._meta[key]) for key in self._changed_meta], "upsert")
         self.connection.commit()
+        self._committed_meta = dict(self._meta)
         self._changed_meta.clear()
 
 

@@ -61,16 +61,34 @@ def changed_since(db: Database, revision: int) -> Iterator[list[Record]]:
         yield select(db, page)
 
 
-def vectors_since(db: Database, revision: int) -> Iterator[tuple[Numbers, Vectors]]:
-    for page in _pages(db, revision):
-        if rows := db.rows(f"SELECT number, vector FROM memories WHERE {page}"):
-            numbers, packed = zip(*rows, strict=True)
-            yield np.array(numbers), unpack(b"".join(packed)).reshape(len(rows), -1)
+def numbers_since(db: Database, revision: int) -> Numbers:
+    sql = "SELECT number::BIGINT AS number FROM memories WHERE revision > ?"
+    numbers: Numbers = db.arrays(sql, revision)["number"]
+    return numbers
 
 
-def _pages(db: Database, revision: int) -> Iterator[str]:
-    for start in range(revision, db.last("revision"), _PAGE):
-        yield f"revision > {start} AND revision <= {start + _PAGE}"
+def vectors_since(
+    db: Database, revision: int, until: int | None = None
+) -> Iterator[tuple[Numbers, Vectors]]:
+    for page in _pages(db, revision, until):
+        yield from _vectors(db, page)
+
+
+def vectors_at(db: Database, revisions: Iterable[int]) -> Iterator[tuple[Numbers, Vectors]]:
+    for revision in set(revisions):
+        yield from _vectors(db, f"revision = {int(revision)}")
+
+
+def _vectors(db: Database, condition: str) -> Iterator[tuple[Numbers, Vectors]]:
+    if rows := db.rows(f"SELECT number, vector FROM memories WHERE {condition}"):
+        numbers, packed = zip(*rows, strict=True)
+        yield np.array(numbers), unpack(b"".join(packed)).reshape(len(rows), -1)
+
+
+def _pages(db: Database, revision: int, until: int | None = None) -> Iterator[str]:
+    last = db.last("revision") if until is None else until
+    for start in range(revision, last, _PAGE):
+        yield f"revision > {start} AND revision <= {min(start + _PAGE, last)}"
 
 
 def load_catalog(db: Database) -> Catalog:

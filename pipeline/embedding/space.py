@@ -1,0 +1,97 @@
+"""A store's vector space: which model made its vectors, so that no other is mixed in."""
+
+from functools import cache
+from typing import TYPE_CHECKING, Self
+
+from pipeline.store.database import Database
+from schemas.base import Model
+from schemas.errors import ModelError
+from schemas.event import DEFAULT_MIND
+from stages.geometry import cosines, pack, unpack
+
+if TYPE_CHECKING:
+    from pipeline.embedding.encoder import OnnxEncoder
+    from pipeline.settings import Settings
+
+# One int8 model differs this little between processors, and any two models far more.
+_SAME_MODEL_COSINE = 0.95
+# Unrelated texts, whose mean is near the middle of whatever a model embeds.
+_SCATTERED_TEXTS = (
+    "Inbox", "git rebase main", "Thanks, see you at lunch!", "budget_2031.xlsx", "404 Not Found",
+    "How long does bread need to rise?", "The court adjourned until spring.", "def parse(line):",
+    "Flight to Lima, gate 12", "My knee hurts after running", "Volcanoes of Iceland", "Sign in",
+    "Der Zug hat Verspätung", "She tuned the cello", "Invoice overdue", "Protein folding, part 3",
+    "We won the match 2-1", "Water the tomatoes", "I feel much calmer now", "Display settings",
+    "https://example.org/a/b", "A history of the Ming dynasty", "Buy milk", "Team meeting notes",
+)  # fmt: skip
+
+
+class Space(Model):
+    model: str
+    pooling: str
+    document_prefix: str
+    probe: bytes
+    """One fixed text's vector, in float16."""
+    centre: bytes
+    """What the model's vectors have in common, in float16. The compressed index leaves it out."""
+
+    @classmethod
+    def stored(cls, db: Database) -> Self | None:
+        recorded = db.meta("space")
+        return cls.model_validate_json(recorded) if recorded else None
+
+    @property
+    def dimensions(self) -> int:
+        return len(unpack(self.probe))
+
+    def record(self, db: Database) -> None:
+        db.set_meta("space", self.model_dump_json())
+        db.set_meta("model", self.model)
+        db.set_meta("dimensions", self.dimensions)
+
+    def difference(self, encoder: "OnnxEncoder") -> str | None:
+        """Why this encoder's vectors do not belong here, if they do not."""
+        recipe = encoder.recipe
+        if encoder.name != self.model:
+            return f"the model {self.model}, not {encoder.name}"
+        if (recipe.pooling, recipe.document_prefix) != (self.pooling, self.document_prefix):
+            return f"{self.pooling} pooling and the document prefix {self.document_prefix!r}"
+        if (
+            encoder.dimensions != self.dimensions
+            or cosines(encoder.probe, unpack(self.probe)) < _SAME_MODEL_COSINE
+        ):
+            return f"another version of the model {self.model}"
+        return None
+
+
+@cache
+def space_of(encoder: "OnnxEncoder") -> Space:
+    return Space(
+        model=encoder.name,
+        pooling=encoder.recipe.pooling,
+        document_prefix=encoder.recipe.document_prefix,
+        probe=pack(encoder.probe),
+        centre=pack(encoder.embed(_SCATTERED_TEXTS).mean(axis=0)),
+    )
+
+
+def fitting_encoder(db: Database, settings: "Settings", mind: str) -> "OnnxEncoder":
+    """The configured model, which a new store adopts and an older one must have been built with."""
+    from pipeline.embedding.encoder import load_encoder
+    from pipeline.embedding.files import canonical_name
+
+    space, wanted = Space.stored(db), canonical_name(settings.model)
+    # Before loading: a changed name must not start a download.
+    if space and space.model != wanted:
+        raise _changed(f"the model {space.model}, not {wanted}", mind)
+    encoder = load_encoder(settings.model, settings.embedding)
+    if space is None:
+        space_of(encoder).record(db)
+    elif difference := space.difference(encoder):
+        raise _changed(difference, mind)
+    return encoder
+
+
+def _changed(built_with: str, mind: str) -> ModelError:
+    command = "salience reindex" + ("" if mind == DEFAULT_MIND else f" --mind {mind}")
+    return ModelError(f"this mind was built with {built_with}: set that back, or run `{command}`")

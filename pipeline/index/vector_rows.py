@@ -1,0 +1,81 @@
+"""Every vector in float16, in a file whose row number is the memory's number.
+
+The file is mapped copy-on-write. What is put stays in this process until `flush`, so the file
+never holds a vector that the store has not committed.
+"""
+
+import mmap
+import os
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stages.geometry import Numbers, Vectors
+
+_HALF = np.dtype("<f2")
+_LEAST_GROWTH_ROWS = 256
+
+
+class VectorRows:
+    def __init__(self, path: Path, dimensions: int) -> None:
+        self.path = path
+        self.dimensions = dimensions
+        self._row_bytes = dimensions * _HALF.itemsize
+        self._unwritten: set[int] = set()
+        path.touch(0o600)
+        self._map(0)
+
+    @property
+    def bytes(self) -> int:
+        return int(self._matrix.nbytes)
+
+    def is_intact(self) -> bool:
+        """Reading a mapped file past its end would kill the process."""
+        try:
+            return os.stat(self.path).st_size >= self.bytes
+        except FileNotFoundError:
+            return False
+
+    def reach(self, rows: int) -> None:
+        room = len(self._matrix)
+        if rows > room:
+            numbers = np.fromiter(self._unwritten, np.int64)
+            kept = self._matrix[numbers]
+            self._map(max(rows, room + room // 8 + _LEAST_GROWTH_ROWS))
+            self._matrix[numbers] = kept
+
+    def put(self, numbers: Numbers, vectors: Vectors) -> None:
+        self.reach(int(numbers.max(initial=0)) + 1)
+        self._matrix[numbers] = vectors
+        self._unwritten.update(numbers.tolist())
+
+    def take(self, numbers: Numbers) -> NDArray[np.float16]:
+        return self._matrix.take(numbers, axis=0)
+
+    def take_into(self, numbers: Numbers, out: NDArray[np.uint8]) -> None:
+        # Only the mode that does not check its indexes writes to `out` without a copy between.
+        self._matrix.view(np.uint8).take(numbers, axis=0, out=out, mode="clip")
+
+    def flush(self) -> None:
+        numbers = np.sort(np.fromiter(self._unwritten, np.int64))
+        if not len(numbers):
+            return
+        # Written, not stored through the map: a full disk is then an error and not a signal.
+        with self.path.open("r+b") as file:
+            for run in np.split(numbers, np.flatnonzero(np.diff(numbers) != 1) + 1):
+                file.seek(int(run[0]) * self._row_bytes)
+                file.write(self.take(run).tobytes())
+            file.flush()
+            os.fsync(file.fileno())
+        self._unwritten.clear()
+        self._map(0)
+
+    def _map(self, least_rows: int) -> None:
+        with self.path.open("r+b") as file:
+            size = os.fstat(file.fileno()).st_size
+            length = max(size // self._row_bytes, least_rows, 1) * self._row_bytes
+            if length > size:
+                file.truncate(length)
+            mapped = mmap.mmap(file.fileno(), length, access=mmap.ACCESS_COPY)
+        self._matrix = np.frombuffer(mapped, _HALF).reshape(-1, self.dimensions)

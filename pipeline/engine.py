@@ -90,6 +90,10 @@ class Engine:
     def _shelves(self) -> dict[str, StoredShelf]:
         return {}
 
+    @property
+    def is_loaded(self) -> bool:
+        return "db" in self.__dict__
+
     def shelf(self, name: str) -> StoredShelf:
         return self._shelves.setdefault(name, StoredShelf(self.db, name))
 

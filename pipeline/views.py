@@ -6,6 +6,7 @@ from pipeline.engine import Engine
 from pipeline.store import events, links, memories, sightings
 from pipeline.store.sightings import EVERYTHING, Scope, Seen
 from schemas.memory import MOMENT, Memory, Record, memory_id
+from schemas.messages import Round
 from schemas.times import iso
 
 EVENTS_IN_ANSWER = 20
@@ -19,6 +20,19 @@ def answers(engine: Engine, scores: Mapping[int, float], scope: Scope = EVERYTHI
     for record, view in zip(records, views, strict=True):
         view.score = scores[record.number]
     return views
+
+
+def attended(engine: Engine, rounds: Sequence[Round]) -> tuple[list[Memory], list[Memory]]:
+    """Who entered working memory in these rounds, and what that brought to mind."""
+    hidden = engine.catalog["suppressed"]
+    entered = {
+        number: activation
+        for contest in rounds
+        for number, activation in zip(contest.winners, contest.activations, strict=True)
+        if number in contest.entered and not hidden[number]
+    }
+    recalled = {n: 0.0 for contest in rounds for n in contest.recalled if not hidden[n]}
+    return answers(engine, entered), answers(engine, recalled)
 
 
 def listing(engine: Engine, records: Sequence[Record]) -> list[Memory]:

@@ -27,6 +27,10 @@ class StoreError(SalienceError):
     """The store cannot be read or written."""
 
 
+class BrokerError(SalienceError):
+    """Kafka cannot be reached, or it refused."""
+
+
 def describe(error: ValidationError) -> str:
     """Name each wrong field and its fault. Values are left out: they may hold secrets."""
     faults = []

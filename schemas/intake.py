@@ -53,3 +53,12 @@ class Counts(Model):
 
     def __getitem__(self, name: str) -> int:
         return int(dict(self)[name])
+
+
+class Sent(Model):
+    """`read` is the sum of `sent`, which the broker has acknowledged, `skipped` and `rejected`."""
+
+    read: int = 0
+    sent: int = 0
+    skipped: int = 0
+    rejected: int = 0

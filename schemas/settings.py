@@ -1,8 +1,8 @@
 """The sections of the settings file."""
 
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, field_validator
+from pydantic import ConfigDict, Field, SecretStr, field_validator, model_validator
 
 from schemas.base import Model
 from schemas.categories import Category
@@ -27,6 +27,9 @@ class EmbeddingSettings(Model):
     """How much the model reads, which is also the longest that a moment can be."""
 
 
+_TopicName = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,200}$")]
+
+
 class FilterSettings(Model):
     seats: int = Field(default=7, ge=1, le=50)
     """How many moments working memory holds."""
@@ -37,6 +40,10 @@ class ServerSettings(Model):
     """The address on which the owner of a mind listens."""
     advertise: str | None = None
     """The name by which other machines or containers reach this one. Default: `bind`."""
+    port: int = Field(default=7411, ge=0, le=65_535)
+    """Where `salience run` serves HTTP."""
+    open_minds: int = Field(default=64, ge=1)
+    """How many minds `salience run` keeps in memory. Others are opened when they are needed."""
 
 
 class PrivacySettings(Model):
@@ -81,3 +88,63 @@ class NoteSettings(Model):
     @classmethod
     def _by_any_name(cls, names: object) -> object:
         return [Category.named(str(name)) for name in names] if isinstance(names, list) else names
+
+
+class KafkaSettings(Model):
+    prefix: _TopicName = "salience"
+    """What every topic's name starts with."""
+    input_topic: _TopicName | None = None
+    """Read in place of PREFIX.events."""
+    fields: dict[str, str] = Field(default_factory=dict)
+    """For events of another shape: field to dotted path."""
+    group: str | None = None
+    """The consumer group. Default: the prefix."""
+    start: Literal["earliest", "latest"] = "earliest"
+    """Where a new group starts on the input topic."""
+    partitions: int = Field(default=6, ge=1)
+    """Of each new topic: the most workers that help."""
+    replication: int | None = Field(default=None, ge=1)
+    """Default: the cluster's."""
+    retention_days: float = Field(default=7, gt=0)
+    """Of each new topic but canon."""
+    queries: bool = True
+    """Answer the queries topic. Answers go to the attended topic, so that must be on too."""
+    attended: bool = True
+    """Put the text of attended memories on its topic."""
+    canon: bool = True
+    """Publish the canon topic."""
+    dead_letters: bool = True
+    """Put redacted content in dead letters."""
+    session_seconds: float = Field(default=10, ge=1, le=300)
+    """The silence after which a worker counts as dead."""
+    timeout_seconds: float = Field(default=30, ge=1)
+    """How long a command waits for a broker that does not answer."""
+    tls: bool = False
+    """Connect with TLS."""
+    tls_ca: str | None = None
+    """Trusted certificates. Default: the system's."""
+    tls_certificate: str | None = None
+    """This client's certificate."""
+    tls_key: str | None = None
+    """Its key, if that is a file of its own."""
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] | None = None
+    """How to log in."""
+    sasl_username: str | None = None
+    """Who logs in."""
+    sasl_password: SecretStr | None = None
+    """Their password."""
+
+    @model_validator(mode="after")
+    def _login_is_whole(self) -> Self:
+        given = [self.sasl_mechanism, self.sasl_username, self.sasl_password]
+        if any(given) and not all(given):
+            raise ValueError("sasl_mechanism, sasl_username and sasl_password go together")
+        return self
+
+    @property
+    def answers_queries(self) -> bool:
+        return self.queries and self.attended
+
+    @property
+    def group_id(self) -> str:
+        return self.group or self.prefix

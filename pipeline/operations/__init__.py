@@ -43,9 +43,12 @@ def make_request(operation: str, arguments: Mapping[str, object]) -> Request[Any
 
 
 def carry_out(engine: "Engine", request: Request[Result]) -> Result:
+    from pipeline.runners.staged import drain
+
     area = type(request).__module__.rpartition(".")[2]
     handler = getattr(import_module(f"{__name__}.{area}"), request.operation())
     with engine.reading():
+        drain(engine)  # so that no operation meets an event that is stored but half processed
         if engine.settings.privacy.retention_days:
             from pipeline.erasure.retention import apply_if_due
 

@@ -3,6 +3,8 @@
 import fcntl
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
@@ -12,6 +14,7 @@ from schemas.errors import StoreError
 
 LOCK_FILE = "owner.lock"
 ADDRESS_FILE = "owner.json"
+RUN_LOCK_FILE = "run.lock"
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,3 +63,19 @@ class Claim:
             (self._folder / ADDRESS_FILE).unlink(missing_ok=True)
         finally:
             os.close(self._descriptor)
+
+
+@contextmanager
+def running(home: Path, *, alone: bool) -> Iterator[None]:
+    """Kafka workers share a data folder. Without Kafka, `salience run` wants all its minds."""
+    descriptor = os.open(make_private(home) / RUN_LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        try:
+            fcntl.flock(descriptor, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise StoreError(
+                f"`salience run` is serving {home} already, and only Kafka workers can share it"
+            ) from None
+        yield
+    finally:
+        os.close(descriptor)

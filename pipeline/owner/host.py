@@ -69,7 +69,7 @@ class Host:
             try:
                 if address is None:
                     with self._using(mind) as engine:
-                        return carry_out(engine, request)
+                        return self._carry_out(engine, request)
                 body = request.model_dump_json(exclude_unset=True).encode()
                 answer = ask(address, mind, request.operation(), body)
                 return request.result_type().model_validate_json(answer)
@@ -88,6 +88,10 @@ class Host:
             except OwnerGoneError:
                 continue
         raise self._unreachable(mind)
+
+    def keeps(self, mind: str) -> bool:
+        """Whether to refuse when asked to yield the mind."""
+        return not self._yields
 
     def hold_if_free(self, mind: str) -> bool:
         """Whether this process owns the mind now."""
@@ -133,6 +137,9 @@ class Host:
             return sleep_here(self, mind, wish)
         return sleep_in_child(self.home, mind, wish)
 
+    def _carry_out(self, engine: "Engine", request: Request[Result]) -> Result:
+        return carry_out(engine, request)
+
     def _open(self, folder: Path, claim: Claim) -> "Engine":
         from pipeline.engine import Engine
         from pipeline.owner.listener import Listener
@@ -169,7 +176,7 @@ class Host:
 
     def _serve(self, mind: str, operation: str, body: bytes) -> bytes:
         if operation == YIELD:
-            if not self._yields:
+            if self.keeps(mind):
                 raise OwnerGoneError
             with self._using(mind):
                 self._yielded[mind] = float("inf")
@@ -180,4 +187,4 @@ class Host:
             return b"{}"
         request = make_request(operation, json.loads(body))
         with self._using(mind) as engine:
-            return bytes(carry_out(engine, request).model_dump_json().encode())
+            return bytes(self._carry_out(engine, request).model_dump_json().encode())

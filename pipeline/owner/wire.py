@@ -20,11 +20,13 @@ class OwnerGoneError(Exception):
     """The process at that address has ended, or no longer holds the mind."""
 
 
-def ask(address: Address, mind: str, operation: str, body: bytes = b"{}") -> bytes:
+def ask(
+    address: Address, mind: str, operation: str, body: bytes = b"{}", patience: float | None = None
+) -> bytes:
     connection = HTTPConnection(address.host, address.port, timeout=_CONNECT_SECONDS)
     try:
         connection.connect()
-        connection.sock.settimeout(None)  # an erase or a reindex may take long
+        connection.sock.settimeout(patience)  # by default none: a reindex may take long
         headers = {"Authorization": f"Bearer {address.token}"}
         connection.request("POST", f"/{quote(mind)}/{operation}", body, headers)
         response = connection.getresponse()

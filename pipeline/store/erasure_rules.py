@@ -16,6 +16,8 @@ TABLE_RULES: dict[str, tuple[str, ...]] = {
     "skips": KEPT,
     "erased": KEPT,
     "sleeps": KEPT,
+    # Empty by now: every operation first finishes what waits there.
+    "handoffs": KEPT,
     # By shelf: see below.
     "states": KEPT,
     "events": (f"DELETE FROM events WHERE number IN {EVENTS}",),

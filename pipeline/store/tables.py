@@ -53,6 +53,10 @@ TABLES = {
     "sleeps": "number INTEGER PRIMARY KEY, run VARCHAR NOT NULL",
     # Keyed hashes of erased events and kept-aside lines, by which a re-import skips them.
     "erased": "key BIGINT NOT NULL",
+    # One stage's output, as JSON, until `stage` has processed it. Empty unless Kafka is at work.
+    "handoffs": """
+        number BIGINT NOT NULL, stage VARCHAR NOT NULL, receipt VARCHAR NOT NULL, body BLOB NOT NULL
+    """,
     # How many rows each rule has left out.
     "skips": "rule VARCHAR PRIMARY KEY, count BIGINT NOT NULL",
 }

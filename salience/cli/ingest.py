@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,11 +11,12 @@ import typer
 from salience.cli.app import command
 from salience.cli.output import Output, counted, warn
 from salience.cli.progress import progress_bar
+from salience.cli.run import KafkaOption
 from salience.cli.session import Session
 
 if TYPE_CHECKING:
     from pipeline.sources import ReadOptions
-    from schemas.intake import Counts, Rejection, Row
+    from schemas.intake import Counts, Rejection, Row, Sent
 
 _STDIN = Path("-")
 _REJECTIONS_SHOWN = 20
@@ -28,6 +30,7 @@ def ingest(
         list[Path],
         typer.Argument(help="Files or git repositories; - for stdin.", metavar="PATH..."),
     ],
+    kafka: KafkaOption = None,
     format: Annotated[str | None, typer.Option(help="Default: recognised by content.")] = None,
     timezone: Annotated[str | None, typer.Option(help="The zone of times that have none.")] = None,
     since: Annotated[str | None, typer.Option(help="Skip events before this time.")] = None,
@@ -49,12 +52,22 @@ def ingest(
     zone = find_zone(timezone) if timezone else session.host.settings.zone
     start, _ = clock.span(since, None, zone, clock.now(None, zone))
     options = ReadOptions(zone=zone, format=format, since=start, day_first=day_first)
-    intake = Intake(session.host, session.named_mind, zone, _Complaints())
-    for rows in _row_groups(paths, options):
-        intake.take(rows)
-    session.report(intake.counts, _render)
-    if intake.counts.rejected:
-        kept = counted(intake.counts.rejected, "rejected row")
+    if kafka:
+        from pipeline.runners.kafka.producer import Producer
+
+        with closing(Producer(session.host, kafka, session.named_mind, zone, _Complaints())) as out:
+            for rows in _row_groups(paths, options):
+                out.take(rows)
+        session.report(out.counts, _render_sent)
+        rejected = out.counts.rejected
+    else:
+        intake = Intake(session.host, session.named_mind, zone, _Complaints())
+        for rows in _row_groups(paths, options):
+            intake.take(rows)
+        session.report(intake.counts, _render)
+        rejected = intake.counts.rejected
+    if rejected:
+        kept = counted(rejected, "rejected row")
         warn(f"{kept} kept aside in {folder / REJECTED_FILE}")
         raise typer.Exit(1)
 
@@ -110,3 +123,13 @@ def _render(out: Output, counts: "Counts") -> None:
         f"Read {counted(counts.read, 'event')}{': ' + told if told else ''}. ",
         (f"{counted(counts.moments, 'new moment')}.", "bold"),
     )
+
+
+def _render_sent(out: Output, counts: "Sent") -> None:
+    outcomes = {
+        "sent to Kafka": counts.sent,
+        "skipped": counts.skipped,
+        "rejected": counts.rejected,
+    }
+    told = ", ".join(f"{count:,} {name}" for name, count in outcomes.items() if count)
+    out.line(f"Read {counted(counts.read, 'event')}{': ' + told if told else ''}.")

@@ -6,6 +6,7 @@ from schemas.base import Model
 from schemas.event import Event
 from schemas.memory import Memory
 from schemas.operations import Request
+from schemas.runner import RunnerReport
 
 
 class Listing(Model):
@@ -83,6 +84,8 @@ class Summary(Model):
     model: str | None
     bytes: int
     warnings: list[str] = Field(default_factory=list)
+    runner: RunnerReport | None = None
+    """Present when `salience run` owns the mind."""
 
 
 class Status(Request[Summary]):

@@ -14,11 +14,11 @@ from typing import Any
 
 from aiokafka import errors
 from faust.exceptions import ProducerSendError
-from faust.types import TP, Message, StreamT
+from faust.types import TP, Message
 
 from pipeline.runners.kafka.driver import App
-from pipeline.runners.kafka.settings import BrokerError
 from pipeline.runners.kafka.topics import Topics
+from schemas.errors import BrokerError
 
 BATCH_MESSAGES = 256
 BATCH_BYTES = 2**20
@@ -42,8 +42,6 @@ class Outgoing:
     key: str | None
     value: bytes | None
     partition: int | None = None
-    sent: float | None = None
-    """When its input was first produced, in Unix seconds: lets a stage measure latency."""
     headers: tuple[tuple[str, bytes], ...] = ()
 
 
@@ -53,7 +51,7 @@ Work = Callable[[Sequence[Message]], Awaitable[None]]
 @dataclass
 class _Agent:
     topic: str
-    stream: StreamT[bytes] | None = None
+    stream: Any = None
     working_on: int = 0
 
     def in_hand(self) -> int:
@@ -61,7 +59,11 @@ class _Agent:
 
 
 class Bus:
-    def __init__(self, topics: Topics, brokers: str) -> None:
+    def __init__(
+        self, topics: Topics, brokers: str, on_assigned: Callable[[set[int]], None]
+    ) -> None:
+        """`on_assigned` is told this worker's partitions of the inner topics."""
+        self._on_assigned = on_assigned
         self._topics = topics
         self._brokers = brokers
         self._app = App(topics.settings, brokers)
@@ -74,7 +76,6 @@ class Bus:
         self._sends_failing = False
         self.joined = asyncio.Event()
         """Set once the group has told this worker its partitions."""
-        self.on_assigned: Callable[[set[int]], None] = lambda partitions: None
         self._app.on_partitions_revoked.connect(self._revoked)
         self._app.on_partitions_assigned.connect(self._assigned)
 
@@ -82,7 +83,7 @@ class Bus:
         """`work` gets each batch in order, and returns once its outputs are sent."""
         state = self._agents[name] = _Agent(topic)
 
-        async def agent(stream: StreamT[bytes]) -> None:
+        async def agent(stream: Any) -> None:
             state.stream = stream
             async for batch in _batches(stream):
                 if self._stopping or self._failure.done():
@@ -105,7 +106,7 @@ class Bus:
                     None if message.key is None else message.key.encode(),
                     message.value,
                     message.partition,
-                    message.sent,
+                    None,
                     list(message.headers),
                 )
             except (errors.KafkaError, ProducerSendError) as error:
@@ -122,7 +123,9 @@ class Bus:
 
     async def run(self, stop: asyncio.Event) -> None:
         """Run the agents until `stop` is set or one of them fails."""
-        tasks = [asyncio.create_task(job) for job in (self._serve(), self._commit(), stop.wait())]
+        tasks: list[asyncio.Future[Any]] = [
+            asyncio.create_task(job) for job in (self._serve(), self._commit(), stop.wait())
+        ]
         await asyncio.wait([*tasks, self._failure], return_when=asyncio.FIRST_COMPLETED)
         self._stopping = True
         # Faust's stop can hang, and can ignore being cancelled.
@@ -132,23 +135,24 @@ class Bus:
         if self._failure.done():
             self._failure.result()
 
-    async def lag(self) -> dict[str, int]:
+    def lag(self) -> dict[str, int]:
         """For each agent, the messages that it has yet to finish on this worker's partitions."""
         lag = {name: agent.in_hand() for name, agent in self._agents.items()}
         if self.joined.is_set() and not self._stopping:
-            unfetched = await self._app.unfetched()
+            unfetched = self._app.unfetched()
             for name, agent in self._agents.items():
                 lag[name] += sum(n for tp, n in unfetched.items() if tp.topic == agent.topic)
         return lag
 
     async def _handle(self, batch: Sequence[Message], work: Work) -> None:
+        done = self._done  # a rebalance replaces it, and so voids what was in hand
         try:
             await work(batch)
         except Exception as error:
             self.fail(error)
             return
         for message in batch:
-            self._done[message.tp] = message.offset + 1
+            done[message.tp] = message.offset + 1
         self._progressed.set()
 
     async def _serve(self) -> None:
@@ -186,16 +190,18 @@ class Bus:
         await self._settle()
         await self._app.stop()
 
-    async def _revoked(self, app: App, partitions: set[TP], **_: Any) -> None:
+    async def _revoked(self, app: App, /, *partitions: set[TP], **_: Any) -> None:
         # Faust skips this for a worker that had no partitions, which then races its own rewind.
         app.consumer.stop_flow()
         app.flow_control.suspend()
         if not self._stopping:
             await self._settle()
-        self._done.clear()
+        self._done = {}
 
-    async def _assigned(self, app: App, partitions: set[TP], **_: Any) -> None:
-        self.on_assigned({tp.partition for tp in partitions if tp.topic == self._topics.percepts})
+    async def _assigned(self, app: App, /, *partitions: set[TP], **_: Any) -> None:
+        self._on_assigned(
+            {tp.partition for tp in partitions[0] if tp.topic == self._topics.percepts}
+        )
         self.joined.set()
 
     def _check_passing(self, error: BaseException, message: Outgoing) -> None:
@@ -209,7 +215,7 @@ class Bus:
         self._sends_failing = True
 
 
-async def _batches(stream: StreamT[bytes]) -> AsyncIterator[list[Message]]:
+async def _batches(stream: Any) -> AsyncIterator[list[Message]]:
     """Each message with all that wait behind it. Faust's `take` would poll on a timer instead."""
     waiting = stream.channel.queue
     async for event in stream.noack().events():

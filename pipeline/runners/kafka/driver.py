@@ -17,8 +17,9 @@ from faust.types import TP
 from mode import ServiceT
 from mode.threads import WorkerThread
 
-from pipeline.runners.kafka.settings import KafkaSettings
+from pipeline.runners.kafka.connection import client_options
 from pipeline.runners.kafka.topics import MAX_MESSAGE_BYTES
+from schemas.settings import KafkaSettings
 
 # A fetch leaves out each partition whose last records are still unread, so under load that
 # partition waits a whole fetch out. So it is short while messages flow; long, it idles cheaply.
@@ -93,15 +94,6 @@ class _Thread(stock.AIOKafkaConsumerThread):
             return False
         return True
 
-    async def _unfetched(self) -> dict[TP, int]:
-        consumer = self._ensure_consumer()
-        counts = {}
-        for partition in consumer.assignment():
-            state = consumer._subscription.subscription.assignment.state_value(partition)
-            if state.has_valid_position and state.highwater is not None:
-                counts[TP(*partition)] = max(0, state.highwater - state.position)
-        return counts
-
     def verify_event_path(self, now: float, tp: TP) -> None:
         """Faust takes a quiet partition for a stuck one. The lag metric says which it is."""
 
@@ -138,7 +130,7 @@ class _Transport(stock.Transport):
 class App(faust.App):
     def __init__(self, settings: KafkaSettings, brokers: str) -> None:
         self.kafka = settings
-        self.client_options = settings.client_options(brokers)
+        self.client_options = client_options(settings, brokers)
         super().__init__(
             "salience",
             key_serializer="raw",
@@ -158,9 +150,16 @@ class App(faust.App):
     async def commit_offsets(self, offsets: Mapping[TP, int]) -> bool:
         return await self._thread.commit(offsets)
 
-    async def unfetched(self) -> dict[TP, int]:
-        """For each partition of ours, the offsets that still wait on the broker."""
-        return cast(dict[TP, int], await self._thread.call_thread(self._thread._unfetched))
+    def unfetched(self) -> dict[TP, int]:
+        """For each partition of ours, the offsets that still wait on the broker. Any thread."""
+        assignment = self._thread._ensure_consumer()._subscription.subscription.assignment
+        counts = {}
+        for partition in assignment.tps if assignment else ():
+            state = assignment.state_value(partition)
+            position, end = state._position, state.highwater
+            if position is not None and end is not None:
+                counts[TP(*partition)] = max(0, end - position)
+        return counts
 
     @property
     def _thread(self) -> _Thread:

@@ -5,22 +5,23 @@ gives equal numbers to one worker. That makes the worker the mind's owner. The i
 topics may have any count and any partitioner.
 """
 
-import logging
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 
-from kafka import KafkaAdminClient, errors
+from kafka import KafkaAdminClient, OffsetAndMetadata, TopicPartition, errors
+from kafka.admin import OffsetSpec
 from kafka.partitioner.default import murmur2
-from pipeline.runners.kafka.settings import BrokerError, KafkaSettings
+
+from pipeline.runners.kafka.connection import blocking_options, explained
+from schemas.errors import BrokerError
 from schemas.limits import MAX_LINE_BYTES
+from schemas.settings import KafkaSettings
 
 # The longest line that a file may hold also fits a message, with room for its envelope.
 MAX_MESSAGE_BYTES = MAX_LINE_BYTES + 2**20
 _DAY_MS = 86_400_000
-
-# kafka-python logs each failed attempt to connect; callers report the outcome once.
-logging.getLogger("kafka").setLevel(logging.CRITICAL)
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Topics:
         lasting = size | {"cleanup.policy": "compact", "max.compaction.lag.ms": retention}
         topics = [Topic(self.events, ("Read",), expiring)]
         topics += [Topic(name, ("Read", "Write"), expiring) for name in self.inner]
-        if self.settings.queries:
+        if self.settings.answers_queries:
             topics.append(Topic(self.queries, ("Read",), expiring))
         if self.settings.canon:
             topics.append(Topic(self.canon, ("Write",), lasting))
@@ -63,6 +64,8 @@ class Topics:
         """Create what is missing. Returns the number of partitions that minds are spread over."""
         with self._admin(brokers) as admin:
             counts = self._create_missing(admin, self.needed(), brokers)
+            if self.settings.start == "latest":
+                self._skip_the_past(admin, counts[self.events])
         inner = {name: counts[name] for name in self.inner}
         if len(set(inner.values())) > 1:
             found = ", ".join(f"{name} has {count}" for name, count in inner.items())
@@ -127,6 +130,16 @@ class Topics:
         admin.wait_for_topics(list(missing), round(self.settings.timeout_seconds * 1000))
         return _partition_counts(admin, names)
 
+    def _skip_the_past(self, admin: KafkaAdminClient, partitions: int) -> None:
+        """Start a new group at the input's end. Inner topics always start at their beginning."""
+        group = self.settings.group_id
+        if any(tp.topic == self.events for tp in admin.list_group_offsets(group)[group]):
+            return
+        asked = {TopicPartition(self.events, n): OffsetSpec.LATEST for n in range(partitions)}
+        ends = admin.list_partition_offsets(asked)
+        offsets = {tp: OffsetAndMetadata(end.offset, "", -1) for tp, end in ends.items()}
+        admin.alter_group_offsets(group, offsets)
+
     @contextmanager
     def _admin(self, brokers: str) -> Iterator[KafkaAdminClient]:
         with explained(brokers):
@@ -135,31 +148,10 @@ class Topics:
                 yield admin
 
 
+@lru_cache(maxsize=65_536)
 def partition_of(mind: str, partitions: int) -> int:
     """Where Kafka's Java client and kafka-python put this key."""
     return (int(murmur2(mind.encode())) & 0x7FFFFFFF) % partitions
-
-
-def blocking_options(settings: KafkaSettings, brokers: str) -> dict[str, object]:
-    """Arguments for any of kafka-python's clients."""
-    patience_ms = round(settings.timeout_seconds * 1000)
-    return settings.client_options(brokers) | {
-        "bootstrap_timeout_ms": patience_ms,
-        "reconnect_backoff_max_ms": 1000,
-    }
-
-
-@contextmanager
-def explained(brokers: str) -> Iterator[None]:
-    """Turn kafka-python's failures into one sentence."""
-    try:
-        yield
-    except errors.KafkaTimeoutError as error:
-        raise BrokerError(
-            f"no answer from Kafka at {brokers}: check the address, and the TLS and SASL settings"
-        ) from error
-    except errors.KafkaError as error:
-        raise BrokerError(f"Kafka at {brokers} failed: {error}") from error
 
 
 def _partition_counts(admin: KafkaAdminClient, names: list[str]) -> dict[str, int]:

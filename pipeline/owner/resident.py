@@ -1,0 +1,215 @@
+"""The long-running owner. It takes over the minds that are its due, and keeps few of them open.
+
+Owning a mind costs a file descriptor. An open one also costs its store, indexes and stage state,
+so past `server.open_minds` the least recently used is put away until it is next needed.
+"""
+
+import logging
+import resource
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pipeline.engine import Engine
+from pipeline.home import mind_folder
+from pipeline.metrics import Meter
+from pipeline.owner.claim import Address
+from pipeline.owner.host import Host
+from pipeline.owner.wire import YIELD, OwnerGoneError, ask
+from pipeline.runners.staged import drain
+from pipeline.store.database import DATABASE_FILE
+from schemas.errors import SalienceError
+from schemas.event import check_mind_name
+from schemas.operations import Request, Result
+from schemas.operations.browse import Summary
+
+_SWEEP_SECONDS = 2.0
+_RETRY_SECONDS = 0.05
+_COMPLAIN_AFTER_SECONDS = 10.0
+# After this long without use a mind's indexes are saved, so that no question waits for them.
+_QUIET_SECONDS = 20.0
+_DESCRIPTORS_WANTED = 65_536
+
+log = logging.getLogger("salience.run")
+
+
+class NotOursError(Exception):
+    """The mind is another worker's now, or this process is ending."""
+
+
+class Resident(Host):
+    def __init__(self, home: Path, first_mind: str, kafka: str | None = None) -> None:
+        """`first_mind` is held from the start, whether or not it has any events."""
+        super().__init__(home, yields=False)
+        mind_folder(home, first_mind)
+        self.meter = Meter(kafka, lambda: len(self.held), lambda: len(self._last_used))
+        self.on_used: Callable[[Engine], None] = lambda engine: None
+        """Called after each use of an open mind, while its lock is held."""
+        self._first_mind = first_mind
+        self._is_due: Callable[[str], bool] = lambda mind: False
+        self._last_used: OrderedDict[str, float] = OrderedDict()
+        self._unsaved: set[str] = set()
+        self._taken_over: set[str] = set()
+        self._use_lock = threading.Lock()
+        self._changed = threading.Event()
+        self.is_closing = False
+        _allow_many_files()
+        threading.Thread(target=self._sweep_on, name="salience-sweep", daemon=True).start()
+
+    def assign(self, is_due: Callable[[str], bool]) -> None:
+        """Say which minds are this process's. It takes those over, and lets go of the others."""
+        self._is_due = is_due
+        self._changed.set()
+
+    def keeps(self, mind: str) -> bool:
+        return not self.is_closing and self._is_due(mind)
+
+    @contextmanager
+    def owning(self, mind: str) -> Iterator[Engine]:
+        """The mind, locked. Waits for a previous owner however long that takes."""
+        began, complained = time.monotonic(), False
+        while self.keeps(mind):
+            if self._try_to_take(mind):
+                with suppress(OwnerGoneError), self._using(mind) as engine:
+                    yield engine
+                    return
+            if not complained and time.monotonic() - began > _COMPLAIN_AFTER_SECONDS:
+                log.warning("Waiting: %s.", self._unreachable(mind))
+                complained = True
+            time.sleep(_RETRY_SECONDS)
+        raise NotOursError
+
+    def hold_if_free(self, mind: str) -> bool:
+        if self.is_closing:
+            raise SalienceError("this process is ending")
+        return super().hold_if_free(mind)
+
+    def release(self, mind: str) -> None:
+        self._taken_over.discard(mind)
+        try:
+            super().release(mind)
+        finally:
+            with self._use_lock:
+                self._last_used.pop(mind, None)
+
+    def close(self) -> None:
+        self.is_closing = True
+        self._changed.set()
+        super().close()
+
+    def _carry_out(self, engine: Engine, request: Request[Result]) -> Result:
+        with self.meter.operation(request.operation()):
+            result = super()._carry_out(engine, request)
+        if isinstance(result, Summary):
+            result.runner = self.meter.report()
+        return result
+
+    @contextmanager
+    def _using(self, mind: str) -> Iterator[Engine]:
+        with super()._using(mind) as engine:
+            try:
+                yield engine
+            finally:
+                if engine.is_loaded:
+                    self._note_use(mind)
+                    self.on_used(engine)
+        self._put_away_surplus()
+
+    def _note_use(self, mind: str) -> None:
+        with self._use_lock:
+            self._last_used[mind] = time.monotonic()
+            self._last_used.move_to_end(mind)
+            self._unsaved.add(mind)
+
+    def _put_away_surplus(self) -> None:
+        with self._use_lock:
+            surplus = len(self._last_used) - self.settings.server.open_minds
+            oldest = list(self._last_used)[:surplus] if surplus > 0 else []
+        for mind in oldest:
+            with self._if_idle(mind) as engine:
+                if engine:
+                    # Attend keeps in memory what Remember has yet to store.
+                    drain(engine)
+                    self.on_used(engine)
+                    engine.save_indexes()
+                    engine.unload()
+                    with self._use_lock:
+                        self._last_used.pop(mind, None)
+
+    @contextmanager
+    def _if_idle(self, mind: str) -> Iterator[Engine | None]:
+        """For upkeep, which waits for nobody, and whose failure is not the caller's."""
+        holding = self._held.get(mind)
+        if holding is None or not holding.engine.lock.acquire(blocking=False):
+            yield None
+            return
+        try:
+            yield holding.engine if self._held.get(mind) is holding else None
+        except SalienceError as error:
+            log.warning("%s", error)
+        finally:
+            holding.engine.lock.release()
+
+    def _try_to_take(self, mind: str) -> bool:
+        if self.hold_if_free(mind):
+            return True
+        if address := Address.read(mind_folder(self.home, mind)):
+            with suppress(OwnerGoneError):
+                ask(address, mind, YIELD, patience=_SWEEP_SECONDS)
+        return self.hold_if_free(mind)
+
+    def _sweep_on(self) -> None:
+        while not self.is_closing:
+            self._changed.wait(_SWEEP_SECONDS)
+            self._changed.clear()
+            for mind in self.held:
+                if not self.keeps(mind):
+                    self._tend(mind, self.release)
+            for mind in {self._first_mind, *self._folders()} - self._taken_over:
+                if self.keeps(mind):
+                    self._tend(mind, self._take_over)
+            for mind in list(self._unsaved):
+                self._save_if_quiet(mind)
+
+    def _tend(self, mind: str, chore: Callable[[str], None]) -> None:
+        try:
+            chore(mind)
+        except (OwnerGoneError, NotOursError):
+            pass  # it changed hands meanwhile; the next sweep looks again
+        except Exception as error:
+            if not self.is_closing:
+                self._taken_over.add(mind)  # said once; whoever next uses the mind is told too
+                log.warning("The mind %r cannot be served: %s", mind, error)
+
+    def _take_over(self, mind: str) -> None:
+        if self._try_to_take(mind):
+            with self._using(mind) as engine:
+                self._taken_over.add(mind)
+                if (engine.folder / DATABASE_FILE).exists():
+                    drain(engine)
+
+    def _save_if_quiet(self, mind: str) -> None:
+        if time.monotonic() - self._last_used.get(mind, 0.0) > _QUIET_SECONDS:
+            self._unsaved.discard(mind)
+            with self._if_idle(mind) as engine:
+                if engine:
+                    engine.save_indexes()
+
+    def _folders(self) -> list[str]:
+        names = []
+        with suppress(OSError):
+            for folder in (self.home / "minds").iterdir():
+                with suppress(ValueError):
+                    names.append(check_mind_name(folder.name))
+        return names
+
+
+def _allow_many_files() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = min(hard, _DESCRIPTORS_WANTED) if hard > 0 else _DESCRIPTORS_WANTED
+    if 0 < soft < wanted:
+        with suppress(ValueError, OSError):  # macOS has a lower ceiling than it reports
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

@@ -1,0 +1,82 @@
+"""Reaching the cluster: the same addresses, TLS and login for every client."""
+
+import logging
+import re
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os.path import expanduser
+from typing import Any
+
+from kafka import errors
+
+from schemas.errors import BrokerError, UsageError
+from schemas.settings import KafkaSettings
+
+_ADDRESS = re.compile(r"(?:[\w.-]+|\[[0-9a-fA-F:]+\]):(\d{1,5})")
+_CLIENT_ID = "salience"
+
+# kafka-python logs each failed attempt to connect; `explained` reports the outcome once.
+logging.getLogger("kafka").setLevel(logging.CRITICAL)
+
+
+def client_options(settings: KafkaSettings, brokers: str) -> dict[str, Any]:
+    """Arguments for any client: kafka-python and aiokafka give them the same names."""
+    context = _tls_context(settings)
+    protocol = "SSL" if context else "PLAINTEXT"
+    options: dict[str, Any] = {
+        "bootstrap_servers": _addresses(brokers),
+        "client_id": _CLIENT_ID,
+        "security_protocol": f"SASL_{protocol}" if settings.sasl_mechanism else protocol,
+        "ssl_context": context,
+    }
+    if settings.sasl_password:
+        options["sasl_mechanism"] = settings.sasl_mechanism
+        options["sasl_plain_username"] = settings.sasl_username
+        options["sasl_plain_password"] = settings.sasl_password.get_secret_value()
+    return options
+
+
+def blocking_options(settings: KafkaSettings, brokers: str) -> dict[str, Any]:
+    """Arguments for any of kafka-python's clients."""
+    return client_options(settings, brokers) | {
+        "bootstrap_timeout_ms": round(settings.timeout_seconds * 1000),
+        "reconnect_backoff_max_ms": 1000,
+    }
+
+
+@contextmanager
+def explained(brokers: str) -> Iterator[None]:
+    """Turn kafka-python's failures into one sentence."""
+    try:
+        yield
+    except errors.KafkaTimeoutError as error:
+        raise BrokerError(
+            f"no answer from Kafka at {brokers}: check the address, and the TLS and SASL settings"
+        ) from error
+    except errors.KafkaError as error:
+        raise BrokerError(f"Kafka at {brokers} failed: {error}") from error
+
+
+def _tls_context(settings: KafkaSettings) -> ssl.SSLContext | None:
+    given = (settings.tls_ca, settings.tls_certificate, settings.tls_key)
+    if not (settings.tls or any(given)):
+        return None
+    trusted, certificate, key = (expanduser(path) if path else None for path in given)
+    try:
+        context = ssl.create_default_context(cafile=trusted)
+        if certificate:
+            context.load_cert_chain(certificate, key)
+    except OSError as error:
+        names = ", ".join(path for path in given if path)
+        raise UsageError(f"cannot load the TLS files ({names}): {error}") from error
+    return context
+
+
+def _addresses(brokers: str) -> list[str]:
+    addresses = [address.strip() for address in brokers.split(",")]
+    for address in addresses:
+        match = _ADDRESS.fullmatch(address)
+        if not match or not 0 < int(match[1]) < 2**16:
+            raise UsageError(f"a broker's address is HOST:PORT, not {address!r}")
+    return addresses

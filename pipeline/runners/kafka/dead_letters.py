@@ -1,0 +1,51 @@
+"""Bad input goes here with its cause, and holds nothing up."""
+
+import logging
+
+from faust.types import Message
+
+from pipeline.metrics import Meter
+from pipeline.runners.kafka.bus import Bus, Outgoing, TooLargeError
+from pipeline.runners.kafka.topics import Topics
+from schemas.kafka import DeadLetter
+from stages.perceive.redaction import redact
+
+# Fits a topic of one megabyte however it is escaped. The whole is still at its offset.
+_KEPT_CHARACTERS = 100_000
+_LOGGED = 20
+
+log = logging.getLogger("salience.kafka")
+
+
+class DeadLetters:
+    def __init__(self, bus: Bus, topics: Topics, meter: Meter) -> None:
+        self._bus = bus
+        self._topics = topics
+        self._meter = meter
+        self._count = 0
+
+    async def send(self, message: Message, cause: str, raw: str | None, item: int = 1) -> None:
+        """`raw` must be redacted already."""
+        letter = DeadLetter(
+            topic=message.topic,
+            partition=message.partition,
+            offset=message.offset,
+            item=item,
+            cause=redact(cause),
+            raw=raw[:_KEPT_CHARACTERS] if raw and self._topics.settings.dead_letters else None,
+        )
+        try:
+            await self._post(letter)
+        except TooLargeError:
+            await self._post(letter.model_copy(update={"raw": None}))
+        self._meter.dead_letter()
+        self._count += 1
+        if self._count <= _LOGGED:
+            place = f"{letter.topic}:{letter.partition}:{letter.offset}"
+            log.warning("%s went to %s: %s", place, self._topics.dead_letters, letter.cause)
+
+    async def _post(self, letter: DeadLetter) -> None:
+        value = letter.model_dump_json().encode()
+        # Keyed by where it came from, so that one partition's letters stay in order.
+        key = f"{letter.topic}:{letter.partition}"
+        await self._bus.send(Outgoing(self._topics.dead_letters, key, value))

@@ -1,0 +1,114 @@
+"""What a mind has committed and Kafka has yet to hear: canon, and rounds that came another way.
+
+Sleep, erase and a direct `ingest` write to the store and know nothing of Kafka. A cursor in the
+store says how far each topic has been told, and moves only once the broker has acknowledged.
+"""
+
+from dataclasses import dataclass, field
+from itertools import islice
+
+from pipeline import views
+from pipeline.engine import Engine
+from pipeline.runners.kafka.bus import Outgoing
+from pipeline.runners.kafka.topics import Topics, partition_of
+from pipeline.runners.staged import REMEMBER
+from pipeline.store import rounds
+from schemas.kafka import Attended, Published
+from schemas.memory import memory_id
+from schemas.times import iso
+
+_CANON_PAGE = 256
+# A mind that joins Kafka with a long past sends only this much of its winner log.
+_PAST_ROUNDS = 1024
+
+
+@dataclass
+class Mail:
+    store: str | None
+    messages: list[Outgoing] = field(default_factory=list)
+    cursors: dict[str, int] = field(default_factory=dict)
+
+
+class Outbox:
+    """Call with the mind's lock held."""
+
+    def __init__(self, topics: Topics, partitions: int) -> None:
+        self._topics = topics
+        self._partitions = partitions
+        self._rounds = f"sent:{topics.attended}"
+        self._canon = f"sent:{topics.canon}"
+
+    def is_behind(self, engine: Engine) -> bool:
+        return self.owes_rounds(engine) or self._owes_canon(engine)
+
+    def owes_rounds(self, engine: Engine) -> bool:
+        db = engine.db
+        if not self._topics.settings.attended:
+            return False
+        if db.meta(self._rounds) is None:
+            db.set_meta(self._rounds, max(0, db.last("round") - _PAST_ROUNDS))
+        return _cursor(engine, self._rounds) < db.last("round")
+
+    def skip_rounds(self, engine: Engine) -> None:
+        """The rounds so far came over the attended topic, so its readers have them."""
+        engine.db.set_meta(self._rounds, engine.db.last("round"))
+
+    def collect(self, engine: Engine) -> Mail:
+        with engine.reading():
+            mail = Mail(engine.db.meta("identity"))
+            if self.owes_rounds(engine):
+                self._collect_rounds(engine, mail)
+            if self._owes_canon(engine):
+                self._collect_canon(engine, mail)
+        return mail
+
+    def confirm(self, engine: Engine, mail: Mail) -> None:
+        if engine.db.meta("identity") != mail.store:
+            return  # a backup was restored meanwhile, with cursors of its own
+        # With nothing sent, the next commit will do.
+        with engine.writing() if mail.messages else engine.reading():
+            for key, number in mail.cursors.items():
+                engine.db.set_meta(key, max(number, _cursor(engine, key)))
+
+    def _owes_canon(self, engine: Engine) -> bool:
+        behind = _cursor(engine, self._canon) < engine.db.last("canon")
+        return self._topics.settings.canon and behind
+
+    def _collect_rounds(self, engine: Engine, mail: Mail) -> None:
+        log = rounds.replay(engine.db, _cursor(engine, self._rounds))
+        page = list(islice(log, REMEMBER.parcel_items))
+        mail.cursors[self._rounds] = page[-1].number if page else engine.db.last("round")
+        # A question asked at another door is nobody's business on Kafka.
+        if unprompted := [contest for contest in page if contest.kind == "focus"]:
+            entered, recalled = views.attended(engine, unprompted)
+            body = Attended(
+                mind=engine.name, rounds=unprompted, memories=entered, recalled=recalled
+            )
+            mail.messages.append(self._letter(self._topics.attended, engine, engine.name, body))
+
+    def _collect_canon(self, engine: Engine, mail: Mail) -> None:
+        entries = rounds.canon(engine.db, _cursor(engine, self._canon), _CANON_PAGE)
+        mail.cursors[self._canon] = entries[-1].number if entries else engine.db.last("canon")
+        standing = {entry.memory: 0.0 for entry in entries if not entry.retracted}
+        found = {memory.id: memory for memory in views.answers(engine, standing)}
+        # One message for each key, since they are sent together and a retry may reorder them.
+        for entry in {entry.memory: entry for entry in entries}.values():
+            name = memory_id(entry.kind, entry.memory)
+            body = None
+            if name in found and not entry.retracted:
+                time = iso(entry.time, engine.zone)
+                body = Published(mind=engine.name, published=time, memory=found[name])
+            key = f"{engine.name}/{name}"
+            mail.messages.append(self._letter(self._topics.canon, engine, key, body))
+
+    def _letter(
+        self, topic: str, engine: Engine, key: str, body: Attended | Published | None
+    ) -> Outgoing:
+        value = None if body is None else body.model_dump_json().encode()
+        inner = topic in self._topics.inner
+        partition = partition_of(engine.name, self._partitions) if inner else None
+        return Outgoing(topic, key, value, partition)
+
+
+def _cursor(engine: Engine, key: str) -> int:
+    return int(engine.db.meta(key) or 0)

@@ -1,0 +1,108 @@
+"""The agent that answers the queries topic. Any worker can: it asks the mind's owner."""
+
+import asyncio
+import json
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from faust.types import Message
+from pydantic import ValidationError
+
+from pipeline.home import mind_folder
+from pipeline.owner.resident import Resident
+from pipeline.runners.kafka.bus import Bus, Outgoing, TooLargeError
+from pipeline.runners.kafka.dead_letters import DeadLetters
+from pipeline.runners.kafka.inbound import mind_of
+from pipeline.runners.kafka.topics import Topics
+from pipeline.sources.json_cursor import parse
+from pipeline.sources.text import decode_bytes
+from schemas.errors import SalienceError, UsageError, describe
+from schemas.event import DEFAULT_MIND
+from schemas.kafka import Reply
+from schemas.limits import MAX_CUE_CHARACTERS, MAX_ID_CHARACTERS
+from schemas.operations.recall import Recall
+from stages.perceive.redaction import redact
+
+CORRELATION = "correlation_id"
+_MAX_QUERY_BYTES = 16 * MAX_CUE_CHARACTERS  # the longest cue, however it is escaped
+
+
+class Queries:
+    def __init__(self, resident: Resident, bus: Bus, topics: Topics, dead: DeadLetters) -> None:
+        self._resident = resident
+        self._bus = bus
+        self._topics = topics
+        self._dead = dead
+        # A thread of its own, so that a question never queues behind other minds' batches.
+        self._thread = ThreadPoolExecutor(1, "salience-query")
+
+    async def __call__(self, batch: Sequence[Message]) -> None:
+        for message in batch:
+            reply = await asyncio.get_running_loop().run_in_executor(
+                self._thread, self._answer, message
+            )
+            try:
+                await self._send(reply)
+            except TooLargeError as error:
+                reply.memories, reply.outcome = [], "error"
+                reply.error = f"{error}: ask for a smaller k"
+                await self._send(reply)
+            if reply.error:
+                raw = redact(decode_bytes((message.value or b"")[:_MAX_QUERY_BYTES]))
+                await self._dead.send(message, reply.error, raw)
+            self._resident.meter.stage("query", 1, message.timestamp)
+
+    def _answer(self, message: Message) -> Reply:
+        header = dict(message.headers or ()).get(CORRELATION)
+        place = f"{message.topic}:{message.partition}:{message.offset}"
+        reply = Reply(mind=None, correlation_id=_id(header) or place, outcome="error")
+        try:
+            fields = _fields(message.value or b"")
+            reply.correlation_id = _id(fields.pop(CORRELATION, None)) or reply.correlation_id
+            reply.mind = _mind(message.key, fields.pop("mind", None))
+            request = Recall.model_validate(fields)
+            if not mind_folder(self._resident.home, reply.mind).exists():
+                reply.outcome = "none"  # asking makes no mind
+                return reply
+            answer = self._resident.call(reply.mind, request)
+        except ValidationError as error:
+            reply.error = describe(error)
+        except SalienceError as error:
+            if self._resident.is_closing:
+                raise  # left for the next worker
+            reply.error = redact(str(error))
+        else:
+            reply.outcome, reply.warnings = answer.outcome, answer.warnings
+            reply.memories = list(answer.memories)
+        return reply
+
+    async def _send(self, reply: Reply) -> None:
+        value = reply.model_dump_json(serialize_as_any=True).encode()
+        headers = ((CORRELATION, reply.correlation_id.encode()),)
+        await self._bus.send(Outgoing(self._topics.attended, reply.mind, value, None, headers))
+
+
+def _fields(value: bytes) -> dict[str, object]:
+    if len(value) > _MAX_QUERY_BYTES:
+        raise UsageError(f"a query is at most {_MAX_QUERY_BYTES:,} bytes")
+    record = parse(1, decode_bytes(value))
+    if record.problem or not isinstance(record.value, dict):
+        raise UsageError(record.problem or "a query is a JSON object with a cue")
+    # JSON can spell half a surrogate pair, which UTF-8 cannot.
+    whole = json.dumps(record.value, ensure_ascii=False).encode(errors="replace")
+    return dict(json.loads(whole))
+
+
+def _id(given: object) -> str:
+    text = decode_bytes(given) if isinstance(given, bytes) else "" if given is None else str(given)
+    return text[:MAX_ID_CHARACTERS]
+
+
+def _mind(key: bytes | None, named: object) -> str:
+    try:
+        keyed, named = mind_of(key), mind_of(str(named or "").encode())
+    except ValueError as error:
+        raise UsageError(f"mind: {error}") from None
+    if keyed and named and keyed != named:
+        raise UsageError(f"mind: the query is for {named!r}, but its key is {keyed!r}")
+    return named or keyed or DEFAULT_MIND

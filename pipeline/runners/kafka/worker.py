@@ -1,0 +1,91 @@
+"""One member of the group: the agents, the minds of its partitions, and their outboxes."""
+
+import asyncio
+import logging
+
+from pipeline.engine import Engine
+from pipeline.owner.resident import NotOursError, Resident
+from pipeline.runners.kafka.agents import Agents
+from pipeline.runners.kafka.bus import Bus
+from pipeline.runners.kafka.dead_letters import DeadLetters
+from pipeline.runners.kafka.outbox import Mail, Outbox
+from pipeline.runners.kafka.queries import Queries
+from pipeline.runners.kafka.topics import Topics, partition_of
+
+# Canon is in no hurry, and a busy mind's entries then share one commit of the cursor.
+_GATHER_SECONDS = 0.2
+
+log = logging.getLogger("salience.kafka")
+
+
+class Worker:
+    def __init__(self, resident: Resident, brokers: str) -> None:
+        """Creates the topics. Call it within the event loop that will run it."""
+        topics = Topics(resident.settings.kafka)
+        self._partitions = topics.prepare(brokers)
+        self._resident = resident
+        self._loop = asyncio.get_running_loop()
+        self._outbox = Outbox(topics, self._partitions)
+        self._with_mail: set[str] = set()
+        self._mail_waits = asyncio.Event()
+        self._bus = bus = Bus(topics, brokers, self._assigned)
+        self.joined = bus.joined
+
+        dead = DeadLetters(bus, topics, resident.meter)
+        agents = Agents(resident, bus, topics, self._partitions, self._outbox, dead)
+        bus.agent("perceive", topics.events, agents.perceive)
+        bus.agent("cache", topics.percepts, agents.cache)
+        bus.agent("filter", topics.moments, agents.filter)
+        bus.agent("attend", topics.focus, agents.attend)
+        bus.agent("remember", topics.attended, agents.remember)
+        if topics.settings.answers_queries:
+            bus.agent("query", topics.queries, Queries(resident, bus, topics, dead))
+        resident.meter.lag = bus.lag
+        resident.on_used = self._look_for_mail
+
+    async def run(self, stop: asyncio.Event) -> None:
+        """Until `stop` is set. A stage's failure is raised, with its batch unacknowledged."""
+        publishing = asyncio.create_task(self._publish())
+        try:
+            await self._bus.run(stop)
+        finally:
+            publishing.cancel()
+
+    def _assigned(self, partitions: set[int]) -> None:
+        log.info("This worker has %d of %d partitions.", len(partitions), self._partitions)
+        self._resident.assign(lambda mind: partition_of(mind, self._partitions) in partitions)
+
+    def _look_for_mail(self, engine: Engine) -> None:
+        if self._outbox.is_behind(engine):
+            self._with_mail.add(engine.name)
+            self._loop.call_soon_threadsafe(self._mail_waits.set)
+
+    async def _publish(self) -> None:
+        try:
+            while await self._mail_waits.wait():
+                await asyncio.sleep(_GATHER_SECONDS)
+                self._mail_waits.clear()
+                for mind in list(self._with_mail):
+                    self._with_mail.discard(mind)
+                    await self._empty_outbox(mind)
+        except Exception as error:
+            self._bus.fail(error)
+
+    async def _empty_outbox(self, mind: str) -> None:
+        def collect() -> Mail:
+            with self._resident.owning(mind) as engine:
+                return self._outbox.collect(engine)
+
+        def confirm(mail: Mail) -> bool:
+            with self._resident.owning(mind) as engine:
+                self._outbox.confirm(engine, mail)
+                return self._outbox.is_behind(engine)
+
+        try:
+            more = True
+            while more:
+                mail = await asyncio.to_thread(collect)
+                await asyncio.gather(*map(self._bus.send, mail.messages))
+                more = await asyncio.to_thread(confirm, mail)
+        except NotOursError:
+            return  # the new owner reads the same cursors

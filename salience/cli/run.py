@@ -1,0 +1,44 @@
+"""`salience run`."""
+
+import logging
+from typing import Annotated
+
+import typer
+
+from salience.cli.app import command
+from salience.cli.output import harmless, warn
+from salience.cli.session import Session
+
+KafkaOption = Annotated[
+    str | None,
+    typer.Option(help="Go through these brokers, separated by commas.", metavar="HOST:PORT"),
+]
+
+
+@command("run")
+def run(
+    session: Session,
+    kafka: KafkaOption = None,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help="Default: the setting; 0 takes any.", metavar="N"),
+    ] = None,
+) -> None:
+    """Keep the minds open and serve them; with --kafka, run the stages there."""
+    from salience.http.server import serve
+
+    def announce(url: str) -> None:
+        warn(f"serving {session.home} at {url}" + (f", on Kafka at {kafka}" if kafka else ""))
+        if session.as_json:
+            session.out.json({"url": url, "home": str(session.home), "kafka": kafka})
+
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Harmless("%(asctime)s %(name)s: %(message)s", "%Y-%m-%d %H:%M:%S"))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    logging.getLogger("salience").setLevel(logging.INFO)
+    serve(session.home, session.mind_name, kafka, port, announce)
+
+
+class _Harmless(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return harmless(super().format(record))

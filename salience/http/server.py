@@ -1,0 +1,110 @@
+"""The process of `salience run`: a resident owner, its HTTP door and, on Kafka, the agents."""
+
+import asyncio
+import errno
+import signal
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import uvicorn
+
+from pipeline.embedding.encoder import load_encoder
+from pipeline.owner.claim import running
+from pipeline.owner.resident import Resident
+from salience.http.app import create_app
+from schemas.errors import SalienceError
+from schemas.settings import ServerSettings
+
+_GOODBYE_SECONDS = 2  # for answers and streams that are under way
+
+
+def serve(
+    home: Path, mind: str, kafka: str | None, port: int | None, on_ready: Callable[[str], None]
+) -> None:
+    """Run until SIGINT or SIGTERM. The port answers only once everything else is ready."""
+    with running(home, alone=kafka is None), closing(Resident(home, mind, kafka)) as resident:
+        settings = resident.settings.server
+        with _bind(settings, port) as door:
+            # Not `asyncio.run`: it cancels what is left, and Faust restarts a cancelled agent.
+            loop = asyncio.new_event_loop()
+            asyncio.set_event_loop(loop)
+            loop.run_until_complete(_run(resident, kafka, door, on_ready))
+
+
+async def _run(
+    resident: Resident, kafka: str | None, door: socket.socket, on_ready: Callable[[str], None]
+) -> None:
+    if kafka:
+        from pipeline.runners.kafka.worker import Worker
+
+        worker = Worker(resident, kafka)
+    load_encoder(resident.settings.model)
+    stop = asyncio.Event()
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(ending, stop.set)
+    server = _Server(resident, stop, lambda: on_ready(_url(door)))
+    if not kafka:
+        resident.assign(lambda mind: True)
+        await server.serve([door])
+        return
+    working = asyncio.create_task(worker.run(stop))
+    working.add_done_callback(lambda _: stop.set())
+    joined = asyncio.create_task(worker.joined.wait())
+    await asyncio.wait([working, joined], return_when=asyncio.FIRST_COMPLETED)
+    joined.cancel()
+    if not stop.is_set():
+        await server.serve([door])
+    await working
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, resident: Resident, stop: asyncio.Event, on_ready: Callable[[], None]):
+        app = create_app(resident)
+        app.state.stopping = stop
+        config = uvicorn.Config(
+            app,
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,  # a URL may hold someone's question
+            date_header=False,
+            server_header=False,
+            timeout_graceful_shutdown=_GOODBYE_SECONDS,
+        )
+        super().__init__(config)
+        self._stop = stop
+        self._on_ready = on_ready
+
+    async def main_loop(self) -> None:
+        """uvicorn's own wakes ten times a second, for as long as the process idles."""
+        self._on_ready()
+        await self._stop.wait()
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield
+
+
+def _bind(settings: ServerSettings, port: int | None) -> socket.socket:
+    """Without a port of its own, a second worker on one machine takes any that is free."""
+    door = socket.socket(socket.AF_INET6 if ":" in settings.bind else socket.AF_INET)
+    door.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    wanted = settings.port if port is None else port
+    try:
+        door.bind((settings.bind, wanted))
+    except OSError as error:
+        door.close()
+        chosen = port is not None or "port" in settings.model_fields_set
+        if error.errno == errno.EADDRINUSE and not chosen:
+            return _bind(settings, 0)
+        raise SalienceError(
+            f"cannot listen on {settings.bind}:{wanted}: {error.strerror}"
+        ) from None
+    return door
+
+
+def _url(door: socket.socket) -> str:
+    host, port = door.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

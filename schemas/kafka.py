@@ -1,0 +1,78 @@
+"""The JSON on each topic but the input, which carries events. docs/kafka.md shows examples."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from schemas.base import Model
+from schemas.event import Event
+from schemas.memory import Memory
+from schemas.messages import Focus, Round, Sighting
+
+
+class Addressed(Model):
+    mind: str
+
+
+class Percepts(Addressed):
+    """Perceive to Cache."""
+
+    events: list[Event]
+    skips: dict[str, int] = Field(default_factory=dict)
+
+
+class Moments(Addressed):
+    """Cache to Filter."""
+
+    receipt: str
+    sightings: list[Sighting]
+
+
+class Foci(Addressed):
+    """Filter to Attend."""
+
+    receipt: str
+    foci: list[Focus]
+
+
+class Attended(Addressed):
+    """Attend to Remember, and to whoever else reads the topic."""
+
+    type: Literal["rounds"] = "rounds"
+    receipt: str | None = None
+    """None when the rounds are in the winner log already."""
+    rounds: list[Round]
+    memories: list[Memory] = Field(default_factory=list)
+    """Those that entered working memory in these rounds."""
+    recalled: list[Memory] = Field(default_factory=list)
+    """What they brought to mind."""
+
+
+class Reply(Model):
+    """The answer to a query. It shares the attended topic."""
+
+    type: Literal["answer"] = "answer"
+    mind: str | None
+    correlation_id: str
+    outcome: Literal["found", "partial", "none", "error"]
+    memories: list[Memory] = Field(default_factory=list)
+    warnings: list[str] = Field(default_factory=list)
+    error: str | None = None
+
+
+class Published(Addressed):
+    """An entry of canon. A memory that leaves canon gets a null value under the same key."""
+
+    published: str
+    memory: Memory
+
+
+class DeadLetter(Model):
+    topic: str
+    partition: int
+    offset: int
+    item: int
+    """Its place in the message's array, from 1."""
+    cause: str
+    raw: str | None
+    """What was sent, with secrets redacted, and cut short if it is long."""

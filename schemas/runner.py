@@ -1,0 +1,22 @@
+"""What the long-running owner says of itself. Its counts begin when it starts."""
+
+from schemas.base import Model
+
+
+class StageReport(Model):
+    items: int
+    """Taken in: rows by Perceive, events by Cache, sightings by Filter, and then rounds."""
+    lag: int
+    """Messages that wait, on this worker's partitions."""
+    latency: float | None
+    """Median seconds from producing an event to the end of this stage, over recent batches."""
+
+
+class RunnerReport(Model):
+    pid: int
+    kafka: str | None
+    owned_minds: int
+    open_minds: int
+    lag: int
+    stages: dict[str, StageReport]
+    dead_letters: int

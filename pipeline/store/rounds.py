@@ -58,6 +58,11 @@ def replay(db: Database, after: int = 0) -> Iterator[Round]:
         yield from map(_round, db.rows(sql, start, start + _PAGE))
 
 
+def any_unprompted(db: Database, after: int) -> bool:
+    sql = "SELECT EXISTS (FROM rounds WHERE number > ? AND kind = 'focus')"
+    return after < db.last("round") and bool(db.value(sql, after))
+
+
 def canon(db: Database, after: int = 0, limit: int | None = None) -> list[CanonEntry]:
     rows = db.rows("SELECT * FROM canon WHERE number > ? ORDER BY number LIMIT ?", after, limit)
     return [CanonEntry(**dict(zip(CanonEntry.model_fields, row, strict=True))) for row in rows]

@@ -47,10 +47,13 @@ class Outbox:
             return False
         if db.meta(self._rounds) is None:
             db.set_meta(self._rounds, max(0, db.last("round") - _PAST_ROUNDS))
-        return _cursor(engine, self._rounds) < db.last("round")
+        if rounds.any_unprompted(db, after=_cursor(engine, self._rounds)):
+            return True
+        self.skip_rounds(engine)
+        return False
 
     def skip_rounds(self, engine: Engine) -> None:
-        """The rounds so far came over the attended topic, so its readers have them."""
+        """The attended topic's readers have all that they are due."""
         engine.db.set_meta(self._rounds, engine.db.last("round"))
 
     def collect(self, engine: Engine) -> Mail:
@@ -77,7 +80,7 @@ class Outbox:
     def _collect_rounds(self, engine: Engine, mail: Mail) -> None:
         log = rounds.replay(engine.db, _cursor(engine, self._rounds))
         page = list(islice(log, REMEMBER.parcel_items))
-        mail.cursors[self._rounds] = page[-1].number if page else engine.db.last("round")
+        mail.cursors[self._rounds] = page[-1].number
         # A question asked at another door is nobody's business on Kafka.
         if unprompted := [contest for contest in page if contest.kind == "focus"]:
             entered, recalled = views.attended(engine, unprompted)

@@ -2,6 +2,7 @@
 
 from pipeline import clock, views
 from pipeline.engine import Engine
+from pipeline.operations.privacy import privacy_warnings
 from pipeline.store import events, links, memories, rounds, sightings
 from schemas.memory import MOMENT, SCHEMA
 from schemas.operations.browse import (
@@ -92,4 +93,5 @@ def status(engine: Engine, request: Status) -> Summary:
         last_event=None if last is None else iso(last, engine.zone),
         model=db.meta("model"),
         bytes=sum(path.stat().st_size for path in engine.folder.rglob("*") if path.is_file()),
+        warnings=privacy_warnings(engine),
     )

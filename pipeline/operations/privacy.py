@@ -2,12 +2,13 @@
 
 from pipeline import clock
 from pipeline.engine import Engine
-from pipeline.privacy import PauseFile, pause_end
 from pipeline.erasure import erase as erasing
+from pipeline.erasure.purge import UNFINISHED_WARNING
+from pipeline.privacy import PauseFile, pause_end
 from pipeline.store import erasure, erasure_plan, tombstones
+from schemas.operations.privacy import Erase, Erased, Pause, Recording, Unpause
 from stages.erasing import Selection
 from stages.perceive.redaction import redact_identifier
-from schemas.operations.privacy import Erase, Erased, Pause, Recording, Unpause
 
 
 def pause(engine: Engine, request: Pause) -> Recording:
@@ -37,3 +38,12 @@ def erase(engine: Engine, request: Erase) -> Erased:
         result = erasing.carry_out(engine, planned, block_reimport=not request.allow_reimport)
     warnings = [f"no event or memory has the id {each!r}" for each in unknown]
     return result.model_copy(update={"warnings": warnings})
+
+
+def privacy_warnings(engine: Engine) -> list[str]:
+    """What `status` must not keep quiet about."""
+    warnings = [UNFINISHED_WARNING] if erasure.is_unfinished(engine.db) else []
+    state = PauseFile(engine.home).state(engine.name, clock.now(None, engine.zone), engine.zone)
+    if state.paused:
+        warnings.append(f"recording is paused until {state.until or '`salience unpause`'}")
+    return warnings

@@ -121,6 +121,12 @@ machine example.com login me password §
 echo § | sudo -S true
 echo "§" | docker login -u me --password-stdin
 echo 'me:§' | sudo chpasswd
+net user admin § /add
+xfreerdp /u:me /p:§ /v:host
+lftp -u me,§ ftp.example.com
+rabbitmqctl add_user app §
+requests.get(url, auth=("admin", "§"))
+smtp.login("me@example.com", "§")
 gh secret set DEPLOY --body §
 CREATE USER a IDENTIFIED BY '§';
 ALTER ROLE app WITH PASSWORD '§';
@@ -134,6 +140,10 @@ Password: § (rotate on Monday)
 token: §
 secret = '§'
 set -x API_TOKEN §
+requirepass §
+Password - §
+Password:\v§
+DB_PASSWORD_PRIMARY=§
 aws configure set aws_secret_access_key §
 setProperty("password", "§")
 """.strip().split("\n")
@@ -179,6 +189,9 @@ def test_a_secret_goes_by_its_place_and_the_rest_stays(template, values):
         ("password=§", "пароль-секрет"),
         ("Cookie: §", "theme=dark; sid=a81b2"),
         ("cvv: §", "123"),
+        ("PIN: §", "4821"),
+        ("Card-§", grouped(card("4", 16))),
+        ('key = "§"', "q7Zp2LmX9rTb4KcV8nWd3HsY"),
         ("Authorization: Basic §", "YTpiYw=="),
     ],
 )
@@ -266,6 +279,8 @@ mkdir -p build && docker run --name mysql -p3306:3306 mysql:8
 ssh -p 2222 host; sort -u a:b
 pip install scikit-learn task-orchestration-framework-core
 {BEGIN} is how a key file starts
+SECRET_NAME=shop-db-2024 PASSWORD_MIN_LENGTH=12 TOKEN_URL=https://example.com/o2
+spin: 1200 rpm, LED on pin 13
 5 passed, 0 failed; pass: 12
 """.strip().split("\n")
 

@@ -41,7 +41,7 @@ _NAMED = re.compile(
     + r"""(?P<link>
         (?P<sign>
             (?:\\?["'`]\]?|\*\*)? [ \t]{0,40}+
-            (?: :\ ?(?:str|string)\ ?= | := | => | =(?![=~]) | :(?![:/]|[a-z]+:`) | ： )
+            (?: :\ ?(?:str|string)\ ?= | := | => | =(?![=~]) | :(?![:/]|[a-z]+:`|\ ?\r?\n) | ： )
             (?:\*\*(?=\ ))? [ \t]{0,40}+
           | "?\s{1,40}+value[:=]\ ?
         )
@@ -50,7 +50,7 @@ _NAMED = re.compile(
             (?:\ (?:for|to|of|on)(?:\ [\w.@-]{1,40}+){1,3}?)?
             \ (?:is|was|ist|est|es)(?:\ now)?:?\ (?!\ )
         )
-      | ["'],\ ?(?=["']) | \ to\  | [ \t]{1,8}+
+      | ["'],\ ?(?=["']) | \ (?:to|[-–])\  | [ \t]{1,8}+ | :?\ ?\r?\n
     )""",
     re.VERBOSE,
 )
@@ -63,6 +63,7 @@ _CREDENTIAL = re.compile(r"(?![A-Z]?[a-z]+\b(?![.~+/=-]\w)|[A-Z_]+\b)[\w.~+/:-]{
 _COOKIES = re.compile(r"[\w.-]{1,100}=[^\n'\"]+")
 _BARE = re.compile(r"""["'`]?((?:[^\s"'`\\]|\\[^\s"n]|['"`](?=\w))+)""")
 _BARE_IN_QUERY = re.compile(r"""((?:(?!%26|\)\])[^\s"'`&#<>\\])+)""")
+_GENERATED_KEY = re.compile(r"""["'](?=\w{0,30}[G-Zg-z])([\w+/=-]{24,200})["']""")
 _ELEMENT = re.compile(r"([^<>\n]{1,4096}+)</")
 _NEXT_FIELD = re.compile(r"[;&,][A-Za-z_][\w ]{0,30}=(?!=|\s|\Z)|</\w")
 _LINE_END = re.compile(r"[ \t]*(?:[\r\n]|\\n|\Z|#)")
@@ -73,12 +74,12 @@ _EXPRESSION = re.compile(
       | (?:self|this|cls|args|config|settings|process|os|env|req|request|var|options)\.\w
       | [a-z_]+\d?(?:\.[A-Za-z_]+)+$
       | (?:None|null|nil)\W | [\w.]*(?:Key|Type)\(?$
-    ) | [(\[{*][A-Za-z_.(),*]*$""",
+    ) | [(\[{*][A-Za-z_.(),*]*$ | [(\[{]["']""",
     re.VERBOSE,
 )
 _LOOKUP = re.compile(r"[a-z_.]+(?:\(\)|[(\[]$|[(\[][\"'])|(?:process\.env|settings|self)\.")
 _VARIABLE = re.compile(
-    r"(?:[A-Za-z_]*_)?(?i:password|passwd|pass|pwd?|token|secret|key|auth)"
+    r"(?:[A-Za-z_]*_)?(?i:password|passwd|pass|pwd?|token|secret|key|auth|creds|credentials)"
     r"|[A-Za-z]*[a-z](?:Password|Token|Secret|Key)"
 )
 _METAVARIABLE = re.compile(r"[A-Z_]+|-.*|options?|flags?|arguments?|and|or|to|is")
@@ -104,10 +105,12 @@ def _secret_after(text: str, named: re.Match[str]) -> Span | None:
     name, before = _name(text, named)
     promise = promise_of(name)
     form = _form(name, before, named)
-    if promise is None or (
-        promise is Promise.POSSIBLE and form not in (_Form.QUERY, _Form.ENVIRONMENT)
-    ):
+    if promise is None:
         return None
+    if promise is Promise.POSSIBLE and form not in (_Form.QUERY, _Form.ENVIRONMENT):
+        key = name.lower().endswith("key") and "=" in named["link"]
+        found = _GENERATED_KEY.match(text, named.end()) if key else None
+        return found.span(1) if found and looks_generated(found[1]) else None
 
     start = named.end()
     if form is _Form.ELEMENT:
@@ -153,7 +156,7 @@ def _form(name: str, before: str, named: re.Match[str]) -> _Form:
         return _Form.ASSIGNMENT
     if named["verb"]:
         return _Form.SENTENCE
-    return _Form.OPTION if name.startswith("-") and link.isspace() else _Form.NEIGHBOUR
+    return _Form.OPTION if name.startswith("-") and not link.strip(" \t") else _Form.NEIGHBOUR
 
 
 def _bare_value(text: str, start: int, form: _Form, whole: bool = False) -> Value | None:

@@ -7,8 +7,8 @@ from stages.perceive.finders import Span
 
 # Only the first digit is consumed, so a number that merely precedes a card does not hide it.
 _CANDIDATE = re.compile(
-    r"""[2-6](?<![0-9A-Za-z_].)(?<![0-9A-Fa-f][.-].)(?=(
-        (?<!/.)\d{12,18}
+    r"""[2-6](?<![0-9A-Za-z_].)(?<!\d[.-].)(?<![0-9A-Fa-f]{4}-.)(?=(
+        (?<!/.)(?:\d{13,15}|(?<=6)2\d{17})  # other long numbers are mostly 64-bit ids
       | \d{3}(?P<gap>[ .\u00a0\u2009\u202f–-]|\ \ |\ -\ )
         (?:\d{4}(?P=gap)\d{4}(?P=gap)\d{4}|\d{6}(?P=gap)\d{4,5})
     )(?![0-9A-Za-z_]|-[0-9A-Fa-f]{4}))""",
@@ -16,7 +16,7 @@ _CANDIDATE = re.compile(
 )
 _LAST_GROUP = re.compile(r"[ -]\d{3}\b", re.ASCII)
 _ISSUED = re.compile(
-    r"""4\d{12}(?:\d{3}){0,2}                              # Visa
+    r"""4\d{15}(?:\d{3})?                                  # Visa
       | (?:5[0-8]|2[2-7])\d{14}                            # Mastercard, Maestro, Mir
       | 3[47]\d{13}                                        # American Express
       | 3(?:0[0-5]|[689]\d)\d{11}(?:\d\d)?                 # Diners Club

@@ -12,7 +12,8 @@ from stages.perceive.finders.values import JUDGED_CHARACTERS, quoted_value, stan
 
 # The rest of one command, continuation lines included. Bounded, to keep the search linear.
 _ARGUMENTS = r"(?:[^\n|;&]|(?<=\\)\n|(?<! )[|;&](?! )){0,600}?"
-_WORD = r"""(?:'[^'\n]{1,200}'|"[^"\n]{1,200}"|[^\s'"|;]{1,200})"""
+_QUOTED = r"""(?:'[^'\n]{1,200}'|"[^"\n]{1,200}")"""
+_WORD = rf"""(?:{_QUOTED}|[^\s'"|;]{{1,200}})"""
 _USER = r"""(?P<open>['"]?)[^\s:%'"]{0,100}"""
 
 
@@ -27,7 +28,15 @@ _LEAD_INS: tuple[tuple[tuple[str, ...], str], ...] = (
     (("sshpass",), r" +-p ?"),
     (("docker login", "podman login", "registry login", "az login", "oc login"), _flag("-p[ =]?")),
     (("mongo",), r"(?:sh|dump|restore|export|import)?(?= +(?:-|[\"']?mongodb))" + _flag("-p ?")),
-    (("twine",), _flag("-p ")),
+    (("twine", "cqlsh", "useradd", "usermod"), _flag("-p ")),
+    (("xfreerdp",), _flag("/p:")),
+    (("lftp",), _flag(r"-u [^\s,]{1,100},")),
+    (("sqlplus",), r"(?: -\w)? \w{1,60}/"),
+    (("net user ",), rf"{_WORD} +(?![/*])"),
+    (("net use ",), _flag(r"/user:\S{1,100} +(?![/*])")),
+    (("rabbitmqctl ",), rf"(?:add_user|change_password) {_WORD} +"),
+    (("auth=(", "basicauth(", "digestauth(", ".login("), rf"{_QUOTED}, ?(?=['\"])"),
+    (("pin",), r"(?<!\w...)(?i: code)?(?::| is) ?(?=\d{4,8}\b(?![.-]\d))"),
     (("redis-cli", "valkey-cli"), _flag("(?:-a|(?i:auth)) +")),
     (("zip ", "sqlcmd", "bcp ", "mosquitto_pub", "mosquitto_sub", "ipmitool"), _flag("-P ?")),
     (("ldap",), r"(?:search|add|modify|delete|passwd|whoami)" + _flag("-w ?")),

@@ -27,15 +27,16 @@ _PASSWORD = (
     "|contraseña|senha|hasło|lösenord|пароль|密码|パスワード|비밀번호"
 )
 _QUALIFIER = r"(?:_?\d|_(?:prod|dev|test|live|old|new|value|confirm|confirmation))"
+_INNER = "(?:password|secret|token|api_key)"
 NAME_ENDING = (
-    rf"(?:{_PASSWORD}|pass|pwd?|psk|secret|token|key(?:_base|-data)?|auth(?:orization)?"
+    rf"(?:{_INNER}(?:_[a-z0-9]{{1,20}}){{1,2}}(?==)|appid|{_PASSWORD}|pass|pwd?|psk|secret|token|key(?:_base|-data)?|auth(?:orization)?"
     rf"|credentials?|cookie|sig(?:nature)?|code|sid|session(?:_?id)?|cvv|cvc|pat){_QUALIFIER}?"
 )
 """A pattern for the lower-case end of every name below."""
 
 _SURE = re.compile(
     rf"(?:{_PASSWORD}|(?:^|_)(?:psk|cvv|cvc)"
-    r"|(?:db|user|admin|root|smtp|mysql|ssh|store|key)_?(?:pass|pwd?)"
+    r"|(?:db|user|admin|root|smtp|mysql|ssh|store|key|require)_?(?:pass|pwd?)"
     r"|(?:api|secret|access|private|account|master|encryption|signing|license|subscription)_?key"
     r"|secret_key_base|client_key_data|(?:client|app|api|jwt|consumer|webhook|session)_?secret"
     r"|(?:api|auth|access|refresh|bearer|session|private|bot|security)_?token)$"
@@ -44,7 +45,11 @@ _LIKELY = re.compile(
     r"(?:secret|token|(?:^|_)(?:pass|pwd?|auth|authorization|credentials?|cookie))$"
 )
 _POSSIBLE = re.compile(
-    r"(?:^|_)(?:(?<!public_)(?<!cache_)key|sig|signature|code|sid|pat|session)$|sess(?:ion_?)?id$"
+    r"(?:^|_)(?:(?<!public_)(?<!cache_)key|sig|signature|code|sid|pat|session|appid)$|sess(?:ion_?)?id$"
+)
+# PASSWORD_ADMIN is a password; PASSWORD_FILE and SECRET_NAME are not.
+_WITH_OWNER = re.compile(
+    rf"{_INNER}_(?!.*(?:name|id|file|path|dir|ur[il]|arn|type|header|version)$)"
 )
 _QUALIFIED = re.compile(f"{_QUALIFIER}$")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[ .-]")
@@ -65,6 +70,8 @@ def promise_of(name: str) -> Promise | None:
         return Promise.SURE
     if _LIKELY.search(words):
         return Promise.SURE if name.isupper() and "_" in name else Promise.LIKELY
+    if name.isupper() and _WITH_OWNER.search(words):
+        return Promise.LIKELY
     return Promise.POSSIBLE if _POSSIBLE.search(words) else None
 
 

@@ -27,7 +27,7 @@ _STAND_IN = re.compile(
     re.VERBOSE,
 )
 _PATH = re.compile(r"(?:~|\.\.?)/|/[a-z]+/|/Users/|[A-Za-z]:\\|https?://")
-_WORDS = re.compile(r"[(\[]?[^\W\d_]+(?:[-_'’./][^\W\d_]+)*[.,;:!?)\]…]*")
+_WORDS = re.compile(r"[(\[_]?[^\W\d_]+(?:[-_'’./][^\W\d_]+)*[.,;:!?)\]…]*")
 
 
 @dataclass(frozen=True, slots=True)

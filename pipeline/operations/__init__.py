@@ -48,7 +48,8 @@ def carry_out(engine: "Engine", request: Request[Result]) -> Result:
     area = type(request).__module__.rpartition(".")[2]
     handler = getattr(import_module(f"{__name__}.{area}"), request.operation())
     with engine.reading():
-        drain(engine)  # so that no operation meets an event that is stored but half processed
+        if request.waits_for_stages:
+            drain(engine)
         if engine.settings.privacy.retention_days:
             from pipeline.erasure.retention import apply_if_due
 

@@ -58,6 +58,13 @@ def replay(db: Database, after: int = 0) -> Iterator[Round]:
         yield from map(_round, db.rows(sql, start, start + _PAGE))
 
 
+def unprompted(db: Database, after: int, limit: int) -> tuple[list[Round], int]:
+    """Those of the next `limit` rounds that no question caused, and the cursor after them."""
+    until = min(after + limit, db.last("round"))
+    sql = "SELECT * FROM rounds WHERE number > ? AND number <= ? AND kind = 'focus' ORDER BY number"
+    return [_round(row) for row in db.rows(sql, after, until)], until
+
+
 def any_unprompted(db: Database, after: int) -> bool:
     sql = "SELECT EXISTS (FROM rounds WHERE number > ? AND kind = 'focus')"
     return after < db.last("round") and bool(db.value(sql, after))

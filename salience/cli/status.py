@@ -1,6 +1,8 @@
 """`salience status`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from salience.cli.app import command
 from salience.cli.output import Output, counted, local_time
@@ -8,17 +10,72 @@ from salience.cli.session import Session
 
 if TYPE_CHECKING:
     from schemas.operations.browse import Summary
+    from schemas.runner import RunnerReport
 
 _BAR_CELLS = 30
 
 
 @command("status")
-def status(session: Session) -> None:
+def status(
+    session: Session,
+    all_minds: Annotated[bool, typer.Option("--all-minds", help="A line for each mind.")] = False,
+) -> None:
     """Show the funnel from events to schemas."""
+    if all_minds:
+        _status_of_all(session)
+        return
     summary = session.mind.status()
     for warning in summary.warnings:
         session.out.warn(warning)
     session.report(summary, _render)
+
+
+def _status_of_all(session: Session) -> None:
+    from pipeline.home import mind_names
+    from schemas.errors import SalienceError, UsageError
+    from schemas.operations.browse import Status
+
+    if session.named_mind:
+        raise UsageError("--all-minds does not go with --mind")
+    summaries, errors = [], {}
+    for name in mind_names(session.home):
+        try:
+            summaries.append(session.host.call(name, Status()))
+        except SalienceError as error:
+            errors[name] = str(error)
+            session.out.warn(f"{name}: {error}")
+        finally:
+            session.host.release(name)  # so that many minds cost no more memory than one
+    if session.as_json:
+        minds = [summary.model_dump(mode="json") for summary in summaries]
+        session.out.json({"minds": minds, "errors": errors})
+    else:
+        _render_all(session.out, summaries)
+    if errors:
+        raise typer.Exit(1)
+
+
+def _render_all(out: Output, summaries: "list[Summary]") -> None:
+    width = max(len(name) for name in ["mind", *(summary.mind for summary in summaries)])
+    headings = "".join(f"{name:>10}" for name in ("events", "moments", "rounds", "schemas", "MB"))
+    out.line(("mind".ljust(width) + headings, "bold"))
+    for one in summaries:
+        counts = (one.events, one.memories["moment"], one.rounds, one.memories["schema"])
+        cells = "".join(f"{count:>10,}" for count in counts)
+        out.line(f"{one.mind:{width}}{cells}{one.bytes / 1e6:>10,.1f}")
+    for runner in {one.runner.pid: one.runner for one in summaries if one.runner}.values():
+        _render_runner(out, runner)
+
+
+def _render_runner(out: Output, runner: "RunnerReport") -> None:
+    facts = [f"process {runner.pid}", counted(runner.owned_minds, "mind")]
+    if runner.kafka:
+        facts += [f"Kafka at {runner.kafka}", counted(runner.dead_letters, "dead letter")]
+    out.line(("salience run", "bold"), "".join(f" · {fact}" for fact in facts))
+    for name, stage in runner.stages.items():
+        latency = "" if stage.latency is None else f", {stage.latency:.3f} s from produce"
+        lag = (f"lag {stage.lag:,}", "yellow" if stage.lag else "")
+        out.line(f"{name:8}{stage.items:>10,} in, ", lag, latency, indent=2)
 
 
 def _render(out: Output, summary: "Summary") -> None:
@@ -43,5 +100,7 @@ def _render(out: Output, summary: "Summary") -> None:
     if summary.skipped:
         rules = ", ".join(f"{rule} {count:,}" for rule, count in summary.skipped.items())
         out.line((f"left out: {rules}", "dim"), indent=2)
+    if summary.runner:
+        _render_runner(out, summary.runner)
     if not summary.events:
         out.line("Nothing is recorded yet: start with `salience setup` or `salience ingest PATH`.")

@@ -17,6 +17,8 @@ class Request(Model, Generic[Result]):
 
     access: ClassVar[Access] = "write"
     """`read` is open to a read-only token; `owner` only to those who can read the data folder."""
+    waits_for_stages: ClassVar[bool] = True
+    """On Kafka, first finish every event that is stored but not yet remembered."""
 
     @classmethod
     def operation(cls) -> str:

@@ -5,7 +5,6 @@ store says how far each topic has been told, and moves only once the broker has 
 """
 
 from dataclasses import dataclass, field
-from itertools import islice
 
 from pipeline import views
 from pipeline.engine import Engine
@@ -78,15 +77,13 @@ class Outbox:
         return self._topics.settings.canon and behind
 
     def _collect_rounds(self, engine: Engine, mail: Mail) -> None:
-        log = rounds.replay(engine.db, _cursor(engine, self._rounds))
-        page = list(islice(log, REMEMBER.parcel_items))
-        mail.cursors[self._rounds] = page[-1].number
         # A question asked at another door is nobody's business on Kafka.
-        if unprompted := [contest for contest in page if contest.kind == "focus"]:
-            entered, recalled = views.attended(engine, unprompted)
-            body = Attended(
-                mind=engine.name, rounds=unprompted, memories=entered, recalled=recalled
-            )
+        page, mail.cursors[self._rounds] = rounds.unprompted(
+            engine.db, _cursor(engine, self._rounds), REMEMBER.parcel_items
+        )
+        if page:
+            entered, recalled = views.attended(engine, page)
+            body = Attended(mind=engine.name, rounds=page, memories=entered, recalled=recalled)
             mail.messages.append(self._letter(self._topics.attended, engine, engine.name, body))
 
     def _collect_canon(self, engine: Engine, mail: Mail) -> None:

@@ -77,6 +77,12 @@ class Topics:
         with self._admin(brokers) as admin:
             self._create_missing(admin, self.needed()[:1], brokers)
 
+    def missing(self, brokers: str) -> list[str]:
+        """The topics that a worker needs and this user cannot see. It changes nothing."""
+        names = [topic.name for topic in self.needed()]
+        with self._admin(brokers) as admin:
+            return sorted(set(names) - _partition_counts(admin, names).keys())
+
     def request(self, brokers: str) -> str:
         """The commands that an administrator runs for a worker that may not create topics."""
         settings = self.settings

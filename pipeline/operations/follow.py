@@ -1,0 +1,34 @@
+"""Watching a mind attend."""
+
+from pipeline import views
+from pipeline.engine import Engine
+from pipeline.store import rounds
+from schemas.memory import MOMENT, memory_id, memory_number
+from schemas.operations.follow import Follow, Turn, Turns
+from schemas.times import iso
+
+
+def follow(engine: Engine, request: Follow) -> Turns:
+    last = engine.db.last("round")
+    if request.after is None or request.after >= last:
+        return Turns(cursor=last, turns=[])
+    page, cursor = rounds.unprompted(engine.db, request.after, request.limit)
+    entered, recalled = (
+        {memory_number(memory.id): memory for memory in shown}
+        for shown in views.attended(engine, page)
+    )
+    turns = [
+        Turn(
+            round=contest.number,
+            time=iso(contest.time, engine.zone),
+            memories=[
+                entered[number].model_copy(update={"score": activation})
+                for number, activation in zip(contest.winners, contest.activations, strict=True)
+                if number in contest.entered and number in entered
+            ],
+            recalled=[recalled[number] for number in contest.recalled if number in recalled],
+            winners=[memory_id(MOMENT, number) for number in contest.winners],
+        )
+        for contest in page
+    ]
+    return Turns(cursor=cursor, turns=[turn for turn in turns if turn.memories or turn.recalled])

@@ -1,0 +1,68 @@
+"""`salience follow`."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from salience.cli.app import command
+from salience.cli.output import Output, local_time, one_line, warn
+from salience.cli.run import KafkaOption
+from salience.cli.session import Session
+
+if TYPE_CHECKING:
+    from schemas.memory import Memory
+
+_POLL_SECONDS = 0.25
+_WAITING = "waiting for what comes to mind; Ctrl-C ends this"
+
+Seen = tuple[str, "list[Memory]", "list[Memory]"]
+"""A mind's name, what entered its working memory, and what that brought to mind."""
+
+
+@command("follow")
+def follow(session: Session, kafka: KafkaOption = None) -> None:
+    """Print attended moments as they come."""
+    with suppress(KeyboardInterrupt):
+        for mind, entered, recalled in _on_kafka(session, kafka) if kafka else _at_owner(session):
+            if session.as_json:
+                shown = {"memories": entered, "recalled": recalled}
+                dumped = {key: [m.model_dump(mode="json") for m in v] for key, v in shown.items()}
+                session.out.json({"mind": mind} | dumped)
+            else:
+                named = mind if kafka and not session.named_mind else None
+                _render(session.out, named, entered, recalled)
+
+
+def _at_owner(session: Session) -> Iterator[Seen]:
+    from schemas.operations.follow import Follow
+
+    name = session.mind_name
+    cursor = session.host.call(name, Follow()).cursor
+    warn(_WAITING)
+    while True:
+        page = session.host.call(name, Follow(after=cursor))
+        yield from ((name, turn.memories, turn.recalled) for turn in page.turns)
+        if page.cursor == cursor:
+            time.sleep(_POLL_SECONDS)
+        cursor = page.cursor
+
+
+def _on_kafka(session: Session, brokers: str) -> Iterator[Seen]:
+    from pipeline.runners.kafka.listening import attended
+
+    for message in attended(session.host.settings.kafka, brokers, lambda: warn(_WAITING)):
+        if session.named_mind in (None, message.mind) and (message.memories or message.recalled):
+            yield message.mind, message.memories, message.recalled
+
+
+def _render(
+    out: Output, mind: str | None, entered: "list[Memory]", recalled: "list[Memory]"
+) -> None:
+    for memory in entered:
+        where = "".join(f" · {one_line(fact, 30)}" for fact in (mind, memory.app) if fact)
+        text = one_line(memory.text, 120)
+        out.line((local_time(memory.time), "cyan"), where, f"  {text}", (f"  {memory.id}", "dim"))
+    for memory in recalled:
+        text = one_line(memory.text, 100)
+        out.line(("brings to mind: ", "green"), text, (f"  {memory.id}", "dim"), indent=4)

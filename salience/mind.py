@@ -2,7 +2,7 @@
 
 import os
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
 from pipeline.home import find_home, mind_folder
@@ -12,6 +12,7 @@ from salience.api import Methods
 from schemas.errors import UsageError
 from schemas.event import DEFAULT_MIND, Event
 from schemas.intake import Counts, Row
+from schemas.operations.reindex import Reindexed
 
 EventLike = Mapping[str, Any] | Event
 
@@ -43,6 +44,19 @@ class Mind(Methods):
         many = [events] if isinstance(events, Mapping | Event) else events
         rows = (Row("ingest", line, event) for line, event in enumerate(many, start=1))
         return Intake(self._host, self.name).take(rows)
+
+    def reindex(self, on_progress: Callable[[Reindexed], None] | None = None) -> Reindexed:
+        """Rebuild the indexes, and embed every memory again if the model setting has changed."""
+        from pipeline.embedding.files import canonical_name
+
+        settings = self._host.settings
+        model = canonical_name(settings.model)
+        while True:
+            step: Reindexed = self._call("reindex", model=model, embedding=settings.embedding)
+            if on_progress:
+                on_progress(step)
+            if step.finished:
+                return step
 
     def close(self) -> None:
         self._close()

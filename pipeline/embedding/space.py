@@ -8,6 +8,7 @@ from schemas.base import Model
 from schemas.errors import ModelError
 from schemas.event import DEFAULT_MIND
 from stages.geometry import cosines, pack, unpack
+from stages.hashing import fingerprint
 
 if TYPE_CHECKING:
     from pipeline.embedding.encoder import OnnxEncoder
@@ -43,6 +44,10 @@ class Space(Model):
     @property
     def dimensions(self) -> int:
         return len(unpack(self.probe))
+
+    def stamp(self, db: Database) -> int:
+        """What a file of vectors must bear to belong to this store and this space."""
+        return fingerprint(db.meta("identity"), db.meta("erasures"), self.model_dump_json())
 
     def record(self, db: Database) -> None:
         db.set_meta("space", self.model_dump_json())

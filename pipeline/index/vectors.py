@@ -28,7 +28,6 @@ from pipeline.store import memories
 from pipeline.store.database import Database
 from schemas.base import Model
 from stages.geometry import Mask, Numbers, Vectors, unpack
-from stages.hashing import fingerprint
 
 # Up to here an exact search takes under a millisecond.
 EXACT_ROWS = 10_000
@@ -69,7 +68,7 @@ class VectorIndex:
         self._folder = folder
         self._db = db
         self._space = space
-        self._stamp = fingerprint(db.meta("identity"), db.meta("erasures"), space.model_dump_json())
+        self._stamp = space.stamp(db)
         self._open()
 
     @property
@@ -126,19 +125,25 @@ class VectorIndex:
         return sum(int((self.get(n) != vectors).any(axis=1).sum()) for n, vectors in pages)
 
     def rebuild(self) -> None:
-        """Make everything again from the store. Not for use within a transaction."""
-        self._clear()
-        self._catch_up()
+        """Make it again from the store, unless opening just did. Not within a transaction."""
+        if not self._is_fresh:
+            self._clear()
+            self._catch_up()
         self.save()
 
     def _open(self) -> None:
         for leftover in self._folder.glob("*.new"):
             leftover.unlink()
         self._signs: SignIndex | None = None
-        if fault := self._load():
-            if self._db.committed("revision"):
+        fault = self._load()
+        self._is_fresh = fault is not None
+        if fault:
+            # A new store, an erase and a new model each change the stamp, and are no fault.
+            if self._db.meta("vectors_stamp") == str(self._stamp):
                 self._say_rebuilding(fault)
             self._clear()
+        if self._db.meta("vectors_stamp") != str(self._stamp):
+            self._db.set_meta("vectors_stamp", self._stamp)
         self._catch_up()
 
     def _load(self) -> str | None:

@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
     from pipeline.owner.host import Host
-    from salience.api import Methods
     from salience.cli.output import Output
+    from salience.mind import Mind
 
 Shown = TypeVar("Shown", bound="BaseModel")
 
@@ -36,7 +36,7 @@ class Session:
         return Host(self.home)
 
     @cached_property
-    def mind(self) -> "Methods":
+    def mind(self) -> "Mind":
         from salience.mind import Mind
 
         return Mind(self.host, self.mind_name)

@@ -1,14 +1,15 @@
 """Filter: sightings compete for working memory. Losing costs attention, never storage."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+import numpy as np
 from pydantic import Field
 
 from schemas.base import Model
 from schemas.messages import Focus, Round, Sighting
 from stages.cache.sittings import OPEN_SITTINGS
 from stages.filter.pool import Pool, PoolState
-from stages.geometry import pack
+from stages.geometry import Numbers, Vectors, pack
 from stages.shelf import Shelf
 
 
@@ -51,6 +52,13 @@ class Filter:
         """Drop erased moments, with their vectors, from every pool."""
         saved = self._shelf.get("pools", _Pools) or _Pools()
         self._shelf.put("pools", _Pools(open=[state.without(moments) for state in saved.open]))
+
+    def renew(self, vectors_of: Callable[[Numbers], Vectors]) -> None:
+        """Give every candidate its vector from another model."""
+        saved = self._shelf.get("pools", _Pools) or _Pools()
+        for state in saved.open:
+            state.vectors = [pack(row) for row in vectors_of(np.array(state.moments, np.int64))]
+        self._shelf.put("pools", saved)
 
     def _pools(self) -> dict[int, Pool]:
         saved = self._shelf.get("pools", _Pools) or _Pools()

@@ -87,6 +87,7 @@ class Claim(Model):
     retracted: bool = False
     topic: str | None = None
     """For what sleep derives: the regularity that it describes."""
+    evidence: str | None = None
 
     @model_validator(mode="after")
     def _runs_forwards(self) -> Self:

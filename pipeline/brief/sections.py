@@ -2,8 +2,12 @@
 
 from collections.abc import Callable
 
+from pipeline.brief import knowledge
 from pipeline.brief.morning import Morning
 from pipeline.engine import Engine
 from schemas.operations.review import BriefSection
 
-SECTIONS: list[Callable[[Engine, Morning], BriefSection]] = []
+SECTIONS: list[Callable[[Engine, Morning], BriefSection]] = [
+    knowledge.regularities,
+    knowledge.decisions,
+]

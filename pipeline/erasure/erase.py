@@ -7,8 +7,10 @@ from pipeline.engine import Engine
 from pipeline.erasure.kept_aside import KeptAside, sort_out
 from pipeline.erasure.purge import UNFINISHED_WARNING
 from pipeline.erasure.shared import Shared, plan_shared
+from pipeline.knowledge import beliefs
 from pipeline.store import erasure, erasure_plan, memories, tombstones
 from schemas.errors import StoreError
+from schemas.knowledge import BELIEF
 from schemas.operations.privacy import Erased
 from stages.erasing import Selection
 
@@ -45,7 +47,9 @@ def plan(engine: Engine, selection: Selection, undated: float | None = None) -> 
     lines = sort_out(engine.rejected.path, selection, texts, engine.zone, undated)
     events, kinds, rounds = erasure_plan.count(db)
     counts = Erased(events=events, memories=kinds, rounds=rounds, rejected=len(lines.going))
-    return Plan(selection, shared, lines, counts, len(erasure.stale_versions(db, selection.pattern)))
+    return Plan(
+        selection, shared, lines, counts, len(erasure.stale_versions(db, selection.pattern))
+    )
 
 
 def preview(engine: Engine, planned: Plan) -> Erased:
@@ -64,6 +68,10 @@ def carry_out(engine: Engine, planned: Plan, *, block_reimport: bool) -> Erased:
         engine.unload()
         if erasure.is_unfinished(engine.db):
             raise StoreError(UNFINISHED_WARNING)
+    if BELIEF in planned.counts.memories:
+        # What an erased belief had revised or disputed holds again.
+        with engine.writing():
+            beliefs.record_states(engine, beliefs.everything(engine), clock.now(None, engine.zone))
     return planned.counts
 
 

@@ -103,7 +103,9 @@ class Notebook:
             recallable=state == "active",
             details=details.model_dump(mode="json"),
         )
-        (record,) = self._engine.memories.add([Derived(record, sources, [stated_in])])
+        # A message that was merely noticed is not the note's own, and outlives its erasure.
+        events = [] if sources else [stated_in]
+        (record,) = self._engine.memories.add([Derived(record, sources, events)])
         self.records[record.number] = record
         return record
 

@@ -12,7 +12,6 @@ from schemas.event import Event
 from schemas.knowledge import Spoken
 from schemas.messages import StoredEvent
 from schemas.times import from_seconds
-from stages.perceive.redaction import redact
 
 if TYPE_CHECKING:
     from pipeline.engine import Engine
@@ -22,13 +21,8 @@ TOLD_SIGNIFICANCE = 0.8
 """Above what most events earn: someone took the trouble to say it."""
 
 
-def storable(text: str) -> str:
-    """Without secrets, and without the lone surrogates that a terminal's stray bytes become."""
-    return redact(text.encode(errors="surrogatepass").decode(errors="replace"))
-
-
 def keep_words(engine: "Engine", words: str, spoken: Spoken) -> StoredEvent:
-    """`words` must be `storable`. Call inside `Engine.writing()`."""
+    """`words` must be redacted. Call inside `Engine.writing()`."""
     number = engine.db.take("event")
     event = Event(
         time=from_seconds(clock.now(spoken.at, engine.zone), engine.zone),

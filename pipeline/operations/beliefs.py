@@ -10,7 +10,7 @@ from pipeline import clock, views
 from pipeline.engine import Engine
 from pipeline.knowledge import beliefs
 from pipeline.knowledge.beliefs import Settled
-from pipeline.knowledge.telling import keep_words, storable
+from pipeline.knowledge.telling import keep_words
 from pipeline.store import knowledge
 from schemas.errors import NotFoundError, UsageError, describe
 from schemas.knowledge import BELIEF, Claim
@@ -34,7 +34,7 @@ from schemas.operations.beliefs import (
 from schemas.times import iso
 from stages.knowledge import revision
 from stages.knowledge.revision import name_key
-from stages.perceive.redaction import redact_data
+from stages.perceive.redaction import redact, redact_data
 from stages.periods import read_period
 
 _TIME_OF_DAY = re.compile(r"\d:\d\d")
@@ -66,7 +66,7 @@ def believe(engine: Engine, request: Believe) -> Believed:
 
 def _claim(engine: Engine, request: Believe, now: float) -> Claim:
     terms = request.model_dump(include={"subject", "relation", "object", "scope", "replaces"})
-    terms = {name: term and storable(term) for name, term in terms.items()}
+    terms = {name: term and redact(term) for name, term in terms.items()}
     # A secret may be known only by its name: "password", "hunter2".
     for name in (request.relation, request.subject):
         label = re.sub(r" (?:is|are)$", "", name)
@@ -191,7 +191,7 @@ def _views(
 ) -> list[Belief]:
     """With `at`, a conflict is shown if there was one then."""
     numbers = list(numbers)
-    shown = views.answers(engine, dict.fromkeys(numbers, 0.0))
+    shown = views.listing(engine, [settled.records[number] for number in numbers])
     results = []
     for number, memory in zip(numbers, shown, strict=True):
         claim, standing = settled.claims[number], settled.standings[number]
@@ -216,6 +216,7 @@ def _views(
                 stated=iso(claim.stated, engine.zone),
                 provenance=memory.provenance,
                 speaker=memory.actor,
+                evidence=claim.evidence,
                 conflicts_with=[memory_id(BELIEF, rival) for rival in rivals],
                 revised_by=[memory_id(BELIEF, later) for later in standing.revised_by],
                 sources=memory.sources,

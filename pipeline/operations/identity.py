@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pipeline import clock, views
 from pipeline.engine import Engine
-from pipeline.knowledge.telling import keep_words, storable
+from pipeline.knowledge.telling import keep_words
 from pipeline.memories import Derived
 from pipeline.store import knowledge, sightings
 from schemas.errors import NotFoundError, SalienceError
@@ -12,6 +12,7 @@ from schemas.knowledge import IDENTITY
 from schemas.memory import Record
 from schemas.operations.identity import Declare, GetIdentity, Identity, Trait, Withdraw
 from schemas.times import iso
+from stages.perceive.redaction import redact
 
 
 def get_identity(engine: Engine, request: GetIdentity) -> Identity:
@@ -25,7 +26,7 @@ def get_identity(engine: Engine, request: GetIdentity) -> Identity:
 
 def declare(engine: Engine, request: Declare) -> Trait:
     request.require_owner("change the identity")
-    text = storable(request.text)
+    text = redact(request.text)
     now = clock.now(request.at, engine.zone)
     details = {"facet": request.facet}
     with engine.writing():

@@ -2,12 +2,13 @@
 
 from pipeline import clock
 from pipeline.engine import Engine
+from pipeline.erasure import erase
 from pipeline.knowledge import profile
 from pipeline.knowledge.conversation import Turn
 from pipeline.knowledge.notebook import Notebook, details_of
-from pipeline.knowledge.telling import keep_words, storable
+from pipeline.knowledge.telling import keep_words
 from pipeline.memories import Derived
-from pipeline.store import knowledge
+from pipeline.store import knowledge, memories
 from schemas.categories import Category
 from schemas.errors import SalienceError, UsageError
 from schemas.knowledge import NOTE, PROFILE, NoteState
@@ -22,13 +23,17 @@ from schemas.operations.notes import (
     Note,
     Notes,
     Profile,
+    ResetNotes,
     SetProfile,
     Tell,
     Told,
 )
+from schemas.operations.privacy import Erased
+from stages.erasing import Selection
 from stages.knowledge.categorize import title_for
 from stages.knowledge.paraphrase import Likeness, gist
 from stages.knowledge.phrasings import Request
+from stages.perceive.redaction import redact
 
 _IN_USE = ("active", "disabled", "suggested")
 # Unrelated sentences lie below this cosine; a search for "food" finds "I love sushi" above it.
@@ -45,14 +50,14 @@ _MOVES: dict[Move, tuple[tuple[NoteState, ...], NoteState]] = {
 
 def tell(engine: Engine, request: Tell) -> Told:
     with engine.writing():
-        return Turn(engine, storable(request.text), request, storable(request.conversation)).hear()
+        return Turn(engine, redact(request.text), request, redact(request.conversation)).hear()
 
 
 def add_note(engine: Engine, request: AddNote) -> Told:
     if request.speaker == "other":
-        request.require_owner("add a note, or their agent")
-    words = storable(request.text)
-    title = request.title and storable(request.title)
+        raise SalienceError("only the owner or their agent can add a note")
+    words = redact(request.text)
+    title = request.title and redact(request.title)
     wanted = Request(words, _category(request.category), title)
     with engine.writing():
         return Turn(engine, words, request, None).save(wanted, "added")
@@ -94,7 +99,7 @@ def edit_note(engine: Engine, request: EditNote) -> Note:
     notebook = Notebook(engine)
     note = notebook.named(request.id)
     category = _category(request.category) or details_of(note).category
-    text, title = (given and storable(given) for given in (request.text, request.title))
+    text, title = (given and redact(given) for given in (request.text, request.title))
     if text:
         for other in notebook.alike(text)[Likeness.SAME]:
             if other.number != note.number and other.state == "active":
@@ -133,6 +138,17 @@ def move_note(engine: Engine, request: MoveNote) -> Note:
         return notebook.view(notebook.change(note, request.move, now, state=state, vouched=vouched))
 
 
+def reset_notes(engine: Engine, request: ResetNotes) -> Erased:
+    request.require_owner("reset the notes")
+    records = [*knowledge.notes(engine.db), *memories.of_kind(engine.db, PROFILE)]
+    if not records:
+        return Erased(preview=request.preview)
+    planned = erase.plan(engine, Selection(None, tuple(r.id for r in records), None, None, None))
+    if request.preview:
+        return erase.preview(engine, planned)
+    return erase.carry_out(engine, planned, block_reimport=False)
+
+
 def get_profile(engine: Engine, request: GetProfile) -> Profile:
     notes = [record for record in knowledge.notes(engine.db) if record.kind == NOTE]
     if own := profile.edited(engine):
@@ -148,7 +164,7 @@ def set_profile(engine: Engine, request: SetProfile) -> Profile:
         if earlier := profile.edited(engine):
             engine.memories.revise(earlier, "replaced", now, state="replaced")
         if request.text:
-            text = storable(request.text)
+            text = redact(request.text)
             # Context carries it, so recall need not. It may quote any note, so it rests on all.
             record = Record(
                 kind=PROFILE,

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from pipeline.sleep import regularities
 from pipeline.sleep.step import Step
 
-STEPS: list[Step[Any, Any]] = []
+STEPS: list[Step[Any, Any]] = [
+    regularities.STEP,
+]
 
 
 def step_named(name: str) -> Step[Any, Any]:

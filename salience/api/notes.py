@@ -7,6 +7,7 @@ from salience.api.base import Caller, When
 if TYPE_CHECKING:
     from schemas.knowledge import Speaker
     from schemas.operations.notes import Move, Note, Profile, Told
+    from schemas.operations.privacy import Erased
 
 
 class NoteMethods(Caller):
@@ -58,6 +59,10 @@ class NoteMethods(Caller):
     def move_note(self, id: str, move: "Move") -> "Note":
         """Accept, reject or ignore a suggestion; disable, enable or archive a note."""
         return cast("Note", self._call("move_note", id=id, move=move))
+
+    def reset_notes(self, *, preview: bool = False) -> "Erased":
+        """Erase every note and suggestion, and the profile. It does not ask."""
+        return cast("Erased", self._call("reset_notes", preview=preview))
 
     def profile(self) -> "Profile":
         """A short summary of the owner."""

@@ -57,6 +57,7 @@ def _render_belief(out: Output, belief: "Belief", indent: int = 0) -> None:
     ]
     source = f" by {one_line(belief.speaker, 40)}" if belief.speaker else ""
     facts = [*periods, f"{belief.confidence:.0%} sure", f"{belief.provenance}{source}"]
+    facts += [belief.evidence] if belief.evidence else []
     facts += ["retracted"] if belief.state == "retracted" else []
     facts += [f"revised by {', '.join(belief.revised_by)}"] if belief.revised_by else []
     conflict = f" · CONFLICTS with {', '.join(belief.conflicts_with)}"

@@ -1,15 +1,17 @@
 """`salience tell` and `salience notes`."""
 
+import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from salience.cli.app import command, group
-from salience.cli.output import Output, one_line
+from salience.cli.output import Output, counted, one_line
 from salience.cli.session import Session
 
 if TYPE_CHECKING:
     from schemas.operations.notes import Move, Note, Notes, Profile, Told
+    from schemas.operations.privacy import Erased
 
 notes = group("notes", "Look after notes, suggestions and the profile.")
 
@@ -162,3 +164,24 @@ def export(session: Session) -> None:
             text = note.text.replace("\n", "\n  ")
             lines.append(f"- **{note.title}** ({note.id}, {note.time[:10]}, {note.state}): {text}")
     session.out.verbatim("\n".join(lines))
+
+
+@command("reset", notes)
+def reset(
+    session: Session,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+) -> None:
+    """Erase every note and suggestion, and the profile."""
+    from schemas.errors import UsageError
+
+    doomed = session.mind.reset_notes(preview=True)
+    if doomed.memories and not yes:
+        if not sys.stdin.isatty():
+            raise UsageError(f"nothing was erased: pass --yes to erase {_listed(doomed)}")
+        typer.confirm(f"Erase {_listed(doomed)} for good?", abort=True, err=True)
+    erased = session.mind.reset_notes()
+    session.report(erased, lambda out, _: out.line(f"Erased {_listed(erased) or 'nothing'}."))
+
+
+def _listed(erased: "Erased") -> str:
+    return ", ".join(counted(count, kind) for kind, count in erased.memories.items())

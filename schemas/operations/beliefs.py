@@ -30,6 +30,8 @@ class Belief(Model):
     stated: str
     provenance: Provenance
     speaker: str | None
+    evidence: str | None
+    """For a belief that sleep derived, the count that it rests on."""
     conflicts_with: list[str]
     revised_by: list[str]
     sources: list[str]

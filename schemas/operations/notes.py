@@ -10,6 +10,7 @@ from schemas.event import Provenance
 from schemas.knowledge import MAX_NOTE_CHARACTERS, NoteState, Spoken, Term, Text
 from schemas.limits import MAX_CUE_CHARACTERS, MAX_ID_CHARACTERS
 from schemas.operations import Request
+from schemas.operations.privacy import Erased
 
 Action = Literal["saved", "suggested", "approved", "rejected", "duplicate", "none"]
 Move = Literal["accept", "reject", "ignore", "disable", "enable", "archive"]
@@ -81,6 +82,12 @@ class MoveNote(Request[Note], Spoken):
 
     id: str
     move: Move
+
+
+class ResetNotes(Request[Erased], Spoken):
+    """Erase every note and suggestion, and the profile, for good."""
+
+    preview: bool = False
 
 
 class Profile(Model):

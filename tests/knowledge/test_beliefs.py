@@ -1,0 +1,127 @@
+import pytest
+
+from salience import Mind
+from schemas.errors import NotFoundError, SalienceError, UsageError
+
+
+def objects(mind, **question):
+    return [belief.object for belief in mind.beliefs(**question)]
+
+
+def stating(day, host, actor="Mika", **belief):
+    return {
+        "time": f"2026-03-{day:02}T10:00",
+        "actor": actor,
+        "text": f"The staging database is on {host} now",
+        "belief": {"subject": "staging database", "relation": "runs on", "object": host} | belief,
+    }
+
+
+def test_a_revised_belief_leaves_recall_and_its_past_is_answerable(home):
+    with Mind.open(home) as mind:
+        old = mind.believe("billing", "is led by", "Ana", since="2026-01-10").belief
+        new = mind.believe("Billing", "led by", "Ben", since="2026-04-10")
+        assert (new.action, [belief.id for belief in new.others]) == ("revised", [old.id])
+    with Mind.open(home) as mind:
+        assert objects(mind) == objects(mind, as_of="2026-04-10") == ["Ben"]
+        assert objects(mind, as_of="March 2026") == objects(mind, as_of="January 2026") == ["Ana"]
+        assert objects(mind, as_of="2025") == []
+        assert objects(mind, history=True) == ["Ana", "Ben"]
+        assert [m.id for m in mind.recall("who leads billing").memories] == [new.belief.id]
+
+
+def test_scopes_coexist_and_a_belief_with_none_holds_in_all(mind):
+    for scope, version in (("staging", "17"), ("production", "15"), ("staging", "18")):
+        mind.believe("Postgres", "version", version, scope=scope)
+    mind.believe("Postgres", "port", "5432")
+    assert objects(mind, relation="version") == ["15", "18"]
+    assert objects(mind, about="postgres", scope="Staging") == ["5432", "18"]
+
+
+def test_a_conflict_is_shown_until_one_side_is_retracted(mind):
+    mind.believe("the launch", "is on", "Monday")
+    rival = mind.believe("the launch", "is on", "Friday", speaker="agent")
+    assert rival.action == "contradicted"
+    first, second = mind.beliefs()
+    assert (first.conflicts_with, second.conflicts_with) == ([second.id], [first.id])
+    assert all(word in mind.context("launch day").text for word in ("Monday", "Friday", "disputed"))
+    with pytest.raises(SalienceError, match="only the mind's owner"):
+        mind._call("retract_belief", id=first.id, speaker="agent")
+    mind.retract_belief(second.id)
+    assert [(belief.object, belief.state) for belief in mind.beliefs()] == [("Monday", "active")]
+
+
+def test_a_belief_can_end_with_no_successor(mind):
+    belief = mind.believe("Ana", "works on", "billing", since="2026-01-01").belief
+    mind.retract_belief(belief.id, until="2026-02-01")
+    assert (objects(mind), objects(mind, as_of="2026-01-15")) == ([], ["billing"])
+
+
+def test_a_statement_that_cannot_be_settled_is_refused_and_stores_nothing(mind):
+    for store in ("Redis", "MySQL"):
+        mind.believe("shop", "uses", store)
+    with pytest.raises(UsageError, match="MySQL, Redis"):
+        mind.believe("shop", "uses", "Postgres", change="revises")
+    with pytest.raises(NotFoundError, match="Oracle"):
+        mind.believe("shop", "uses", "Postgres", replaces="Oracle")
+    with pytest.raises(UsageError, match="earlier than until"):
+        mind.believe("shop", "uses", "Postgres", since="2026-02-01", until="2026-01-01")
+    assert mind.status().events == 2
+
+
+def test_events_state_confirm_and_revise_beliefs(mind):
+    mind.ingest([stating(1, "db-1"), stating(2, "db-1"), stating(3, "db-1", actor="Noor")])
+    (belief,) = mind.beliefs()
+    assert (len(belief.events), belief.confidence, belief.provenance) == (3, 0.945, "observed")
+    mind.ingest([stating(9, "db-2"), stating(10, "db-3", actor="Teo")])
+    assert [b.state for b in mind.beliefs(history=True)] == ["revised", "disputed", "disputed"]
+    assert objects(mind, as_of="2026-03-05") == ["db-1"]
+
+
+def test_a_malformed_belief_is_rejected_and_other_data_of_that_name_is_not(mind):
+    faulty = [stating(1, "db-1", confidence=7), stating(2, "db-1", since="soon"), stating(3, "")]
+    counts = mind.ingest([*faulty, stating(4, "x") | {"belief": "strong"}])
+    assert (counts.rejected, counts.stored, mind.beliefs()) == (3, 1, [])
+
+
+def test_a_dream_states_no_belief(mind):
+    mind.ingest(stating(1, "db-1") | {"provenance": "dreamed"})
+    assert mind.beliefs(history=True) == []
+
+
+def test_batching_and_redelivery_do_not_change_what_is_made(home):
+    events = []
+    for day in range(1, 5):
+        events += [
+            {"time": f"2026-03-0{day}T09:00", "title": f"Plan {day}"},
+            stating(day, f"db-{day}"),
+        ]
+    with Mind.open(home, "whole") as whole, Mind.open(home, "single") as single:
+        whole.ingest(events)
+        for event in events + events:
+            single.ingest(event)
+        assert whole.memories() == single.memories()
+        assert len(whole.memories("belief")) == 4
+
+
+def test_erasing_a_revision_brings_back_its_predecessor(mind):
+    mind.ingest([stating(1, "db-1"), stating(9, "db-2")])
+    mind.erase("db-2")
+    found = mind.recall("staging database", kind="belief").memories
+    assert [(m.text, m.state) for m in found] == [("staging database runs on db-1", "active")]
+
+
+def test_entities_link_people_to_moments_by_role(mind, cli):
+    def event(day, text, role):
+        entities = [{"name": "Dana" if day % 2 else "dana", "role": role}]
+        return {"time": f"2026-03-0{day}T10:00", "text": text, "entities": entities}
+
+    mind.ingest([event(1, "PR 1 opened", "reviewer"), event(2, "Outage", "on call")])
+    mind.ingest([event(3, "PR 2 opened", "Reviewer"), stating(4, "db-1", actor="Dana")])
+    mind.believe("Dana", "sits in", "Oslo")
+    (dana,) = mind.entities()
+    assert (dana.name, dana.roles) == ("Dana", {"reviewer": 2, "actor": 1, "on call": 1})
+    dossier = mind.about("DANA", role="reviewer")
+    assert [moment.memory.text for moment in dossier.moments] == ["PR 2 opened", "PR 1 opened"]
+    shown = cli("beliefs", "about", "dana").stdout
+    assert "Dana sits in Oslo" in shown and "on call: " in shown

@@ -10,6 +10,8 @@ from schemas.event import Provenance
 
 MOMENT = "moment"
 SCHEMA = "schema"
+PROJECT = "project"
+NARRATIVE = "narrative"
 
 
 def memory_id(kind: str, number: int) -> str:

@@ -26,6 +26,8 @@ class Span(Model):
     until: Marks
     erasures: int = 0
     """How many erases the store had seen. Work that began before another one is thrown away."""
+    store: str = ""
+    """The store's identity, which a restore changes, with the same effect."""
 
     @property
     def has_news(self) -> bool:

@@ -16,9 +16,13 @@ def relatedness(similarity: Scores) -> Scores:
     return related
 
 
-def inhibition_weights(similarity: Scores) -> Scores:
+def rivalry(similarity: Scores) -> Scores:
     """Squared, so that near-copies fight while things on one topic can win side by side."""
-    weights = INHIBITION * relatedness(similarity) ** 2
+    return INHIBITION * relatedness(similarity) ** 2
+
+
+def inhibition_weights(similarity: Scores) -> Scores:
+    weights = rivalry(similarity)
     np.fill_diagonal(weights, 0.0)
     return weights
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 
-from pipeline.owner.claim import ADDRESS_FILE, LOCK_FILE
+from pipeline.owner.claim import ADDRESS_FILE, LOCK_FILE, SLEEP_LOCK_FILE
 from pipeline.rejected import REJECTED_FILE
 from pipeline.store import erasure
 from pipeline.store.database import DATABASE_FILE, Database
@@ -15,7 +15,9 @@ from pipeline.store.database import DATABASE_FILE, Database
 _LOG_FILE = f"{DATABASE_FILE}.wal"
 _COPY_FILE = f"{DATABASE_FILE}.clean"
 
-KEPT_FILES = frozenset({DATABASE_FILE, _LOG_FILE, LOCK_FILE, ADDRESS_FILE, REJECTED_FILE})
+KEPT_FILES = frozenset(
+    {DATABASE_FILE, _LOG_FILE, LOCK_FILE, ADDRESS_FILE, REJECTED_FILE, SLEEP_LOCK_FILE}
+)
 """All else in a mind's folder is derived from the store, and is deleted."""
 
 UNFINISHED_WARNING = (

@@ -13,6 +13,7 @@ from pipeline.home import make_private, write_whole
 from schemas.errors import StoreError
 
 LOCK_FILE = "owner.lock"
+SLEEP_LOCK_FILE = "sleep.lock"
 ADDRESS_FILE = "owner.json"
 RUN_LOCK_FILE = "run.lock"
 

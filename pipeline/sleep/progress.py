@@ -4,6 +4,7 @@ from typing import Any
 
 from pipeline.sleep.step import Step
 from pipeline.store.database import Database
+from pipeline.store.erasure import ERASURES
 from schemas.base import Model
 from schemas.sleep import Marks, Run, Span
 
@@ -24,7 +25,13 @@ def next_span(db: Database, step: Step[Any, Any], run: Run) -> Span:
     for sort, most in step.most or ():
         if most:
             setattr(until, sort, min(getattr(until, sort), getattr(since, sort) + most))
-    return Span(at=run.at, since=since, until=until, erasures=cursor.erasures)
+    return Span(
+        at=run.at,
+        since=since,
+        until=until,
+        erasures=cursor.erasures,
+        store=db.meta("identity") or "",
+    )
 
 
 def has_work(db: Database, step: Step[Any, Any], span: Span, run: Run) -> bool:
@@ -38,9 +45,9 @@ def advance(db: Database, step: Step[Any, Any], span: Span, deferred: bool) -> N
 
 
 def _cursor(db: Database, step: Step[Any, Any]) -> _Cursor:
-    erasures = int(db.meta("erasures") or 0)
+    erasures = int(db.meta(ERASURES) or 0)
     stored = db.meta(f"slept_{step.name}")
     cursor = _Cursor.model_validate_json(stored) if stored else None
-    if cursor and cursor.erasures == erasures:
-        return cursor
+    if cursor and (cursor.erasures == erasures or not step.rewinds):
+        return cursor.model_copy(update={"erasures": erasures})
     return _Cursor(reached=Marks(), erasures=erasures)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pipeline.home import make_private, mind_folder
+from pipeline.owner.claim import SLEEP_LOCK_FILE
 from pipeline.settings import Settings
 from schemas import errors
 from schemas.operations import Request
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from pipeline.owner.host import Host
 
 Call = Callable[[Request[Any]], Any]
-LOCK_FILE = "sleep.lock"
 
 _log = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ def _take_step(call: Call, name: str, settings: Settings) -> None:
 @contextmanager
 def _sole_sleeper(folder: Path) -> Iterator[None]:
     try:
-        descriptor = os.open(make_private(folder) / LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600)
+        descriptor = os.open(make_private(folder) / SLEEP_LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600)
     except OSError as error:
         raise errors.StoreError(f"cannot open the mind in {folder}: {error.strerror}") from None
     try:

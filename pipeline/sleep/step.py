@@ -4,8 +4,8 @@ A pass has three parts. `gather` copies a snapshot out of the store, `think` wor
 sleeping process while the owner goes on taking events, and `apply` stores the findings in the same
 transaction as the step's progress. So a pass counts exactly once, wherever a sleep is cut short.
 
-After an erase a step starts again from the first row, to rebuild what was erased with its sources.
-It must therefore recognise what it has made before, and not make it twice.
+After an erase a step that `rewinds` starts again from the first row, to rebuild what was erased
+with its sources. It must therefore recognise what it has made before, and not make it twice.
 """
 
 from collections.abc import Callable
@@ -34,6 +34,8 @@ class Step(Generic[Material, Findings]):
     """Run even when no round or event is new, as work that follows the clock must."""
     most: Marks | None = None
     """The most rows of each sort in one pass, with 0 for any number. A backlog takes several."""
+    rewinds: bool = True
+    """False for a step that need not start again after an erase."""
 
 
 def in_owner(
@@ -42,6 +44,7 @@ def in_owner(
     *,
     always: bool = False,
     most: Marks | None = None,
+    rewinds: bool = True,
 ) -> Step[Done, Done]:
     """A step that is light enough to do all its work inside the owner's transaction."""
     return Step(
@@ -53,4 +56,5 @@ def in_owner(
         apply=lambda engine, span, findings: work(engine, span),
         always=always,
         most=most,
+        rewinds=rewinds,
     )

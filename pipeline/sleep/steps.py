@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from pipeline.sleep import regularities
+from pipeline.sleep import projects, regularities, schemas
 from pipeline.sleep.step import Step
 
 STEPS: list[Step[Any, Any]] = [
+    schemas.STEP,
+    projects.STEP,
     regularities.STEP,
 ]
 

@@ -1,0 +1,156 @@
+"""Which moments shared working memory: the graph that both schemas and projects are cut from."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from consolidation.communities import Graph, loyalty, normalised, partition, scaled, undirected
+from consolidation.snapshot import Replay
+from consolidation.words import Glossary
+from stages.geometry import Mask, Numbers, Scores
+
+# Modularity discounts busy moments already, so the counts need only this much more.
+_DISCOUNT = 0.25
+# The weight of all shared words beside that of all co-activation. More lets wording override
+# what was done together.
+_WORDS_SHARE = 0.2
+_RAREST_TERMS = 8
+_COMMON_SHARE, _COMMON_RANGE = 0.05, (8, 60)
+# A generic moment, such as an inbox, is seen in many sittings and keeps no company in particular.
+_GENERIC_SITTINGS = 3
+_GENERIC_LOYALTY = 0.55
+_GENERIC_RESOLUTION = 0.5
+_GENERIC_SEEDS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Meetings:
+    """Pairs of moments that won together: parallel arrays, with an entry for each time."""
+
+    left: Numbers
+    right: Numbers
+    weight: Scores
+    occasion: Numbers
+    """The sitting. A question, which has none, is an occasion of its own."""
+    time: Scores
+    fresh: Mask
+    """Not slept on before."""
+
+    @classmethod
+    def of(cls, rows: list[tuple[int, int, float, int, float, bool]]) -> "Meetings":
+        left, right, weight, occasion, time, fresh = np.array(rows, np.float64).reshape(-1, 6).T
+        low, high = np.minimum(left, right), np.maximum(left, right)
+        whole = np.int64
+        return cls(
+            low.astype(whole), high.astype(whole), weight, occasion.astype(whole), time, fresh > 0
+        )
+
+    def only(self, which: Mask | Numbers) -> "Meetings":
+        return Meetings(*(getattr(self, name)[which] for name in self.__slots__))
+
+    def within(self, labels: Numbers) -> dict[int, "Meetings"]:
+        """Those inside each community."""
+        inside = np.flatnonzero(
+            (labels[self.left] == labels[self.right]) & (labels[self.left] >= 0)
+        )
+        inside = inside[np.argsort(labels[self.left[inside]], kind="stable")]
+        found, starts = np.unique(labels[self.left[inside]], return_index=True)
+        parts = np.split(inside, starts[1:])
+        return {int(label): self.only(part) for label, part in zip(found, parts, strict=False)}
+
+    def among(self, members: list[int]) -> "Meetings":
+        return self.only(np.isin(self.left, members) & np.isin(self.right, members))
+
+    def occasions(self) -> dict[int, set[int]]:
+        """When each moment met another."""
+        met: dict[int, set[int]] = defaultdict(set)
+        for side in (self.left, self.right):
+            for place, occasion in zip(side.tolist(), self.occasion.tolist(), strict=True):
+                met[place].add(occasion)
+        return met
+
+    def graph(self, size: int) -> Graph:
+        """A pair that meets on several occasions counts for more than its meetings add up to."""
+        pairs, pair = np.unique(self.left * size + self.right, return_inverse=True)
+        _, occasion = np.unique(self.occasion, return_inverse=True)
+        spread = len(occasion) + 1
+        occasions = np.bincount(np.unique(pair * spread + occasion) // spread, minlength=len(pairs))
+        weights = np.bincount(pair, self.weight, len(pairs)) * np.sqrt(occasions)
+        return undirected(size, pairs // size, pairs % size, weights)
+
+
+class Coactivation:
+    def __init__(self, replay: Replay, glossary: Glossary) -> None:
+        self.size = len(replay.traces)
+        self.meetings = _in_working_memory(replay)
+        self.counts = self.meetings.graph(self.size)
+        self._glossary = glossary
+
+    @cached_property
+    def generic(self) -> Mask:
+        sittings = np.zeros(self.size)
+        for place, occasions in self.meetings.occasions().items():
+            sittings[place] = len(occasions)
+        loyal = np.mean(
+            [
+                loyalty(self.counts, partition(self._whole, _GENERIC_RESOLUTION, seed))
+                for seed in range(_GENERIC_SEEDS)
+            ],
+            axis=0,
+        )
+        generic: Mask = (sittings >= _GENERIC_SITTINGS) & (loyal < _GENERIC_LOYALTY)
+        return generic
+
+    @cached_property
+    def graph(self) -> Graph:
+        """Without the generic moments, which would tie everything together."""
+        return scaled(self._whole, ~self.generic)
+
+    @cached_property
+    def _whole(self) -> Graph:
+        together = normalised(self.counts, _DISCOUNT)
+        worded = scaled(_shared_words(self._glossary), np.diff(together.indptr) > 0)
+        if not worded.nnz:
+            return together
+        # In a small store a few chance words must not carry a fifth of all the weight.
+        scale = min(_WORDS_SHARE * together.sum() / worded.sum(), 2 * together.data.mean())
+        return together + scale * worded
+
+
+def _in_working_memory(replay: Replay) -> Meetings:
+    """A pair meets when one enters beside the other, and as strongly as the other is active."""
+    places = replay.places
+    return Meetings.of(
+        [
+            (places[newcomer], places[other], strength, win.sitting, win.time, fresh)
+            for win in replay.rounds
+            for fresh in [win.number > replay.known]
+            for newcomer in win.entered
+            if newcomer in places
+            for other, strength in zip(win.winners, win.activations, strict=True)
+            if other != newcomer and other in places
+        ]
+    )
+
+
+def _shared_words(glossary: Glossary) -> Graph:
+    """Each rare word gives every moment that has it one unit of weight, spread over the others."""
+    size, having = len(glossary.terms), glossary.having
+    common = np.clip(_COMMON_SHARE * size, *_COMMON_RANGE)
+    columns: dict[str, int] = {}
+    rows, places, weights = [], [], []
+    for row, own in enumerate(glossary.terms):
+        usable = sorted(
+            (len(having[term]), term) for term in own if 1 < len(having[term]) <= common
+        )
+        for uses, term in usable[:_RAREST_TERMS]:
+            rows.append(row)
+            places.append(columns.setdefault(term, len(columns)))
+            weights.append((uses - 1) ** -0.5)
+    ends = np.array(rows, np.int64), np.array(places, np.int64)
+    has = sparse.csr_array((np.array(weights), ends), shape=(size, len(columns)))
+    upper = sparse.triu(has @ has.T, k=1)
+    return undirected(size, upper.row, upper.col, upper.data)

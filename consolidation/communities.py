@@ -1,0 +1,73 @@
+"""Communities of a weighted graph, by the Leiden algorithm (Traag, Waltman and van Eck, 2019)."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from graspologic_native import leiden_csr
+from scipy import sparse
+
+from stages.geometry import Mask, Numbers, Scores
+
+Graph = Any
+"""A symmetric `scipy.sparse.csr_array` with nothing on its diagonal."""
+ALONE = -1
+_ITERATIONS = 2
+
+
+def undirected(size: int, left: Sequence[int], right: Sequence[int], weights: Any) -> Graph:
+    """Repeated pairs add up."""
+    ends = np.asarray(left, np.int64), np.asarray(right, np.int64)
+    half = sparse.csr_array((np.asarray(weights, np.float64), ends), shape=(size, size))
+    return half + half.T
+
+
+def scaled(graph: Graph, factors: Scores | Mask) -> Graph:
+    """Each edge times the factors of its two ends."""
+    diagonal = sparse.diags_array(factors.astype(np.float64))
+    product = sparse.csr_array(diagonal @ graph @ diagonal)
+    product.eliminate_zeros()
+    return product
+
+
+def normalised(graph: Graph, power: float) -> Graph:
+    """Discount each edge by how much else its ends are tied to."""
+    return scaled(graph, np.maximum(graph.sum(axis=1), 1e-9) ** -power)
+
+
+def partition(graph: Graph, resolution: float, seed: int = 0, trials: int = 1) -> Numbers:
+    """Each node's community. A higher resolution gives smaller ones."""
+    labels = np.full(graph.shape[0], ALONE, np.int64)
+    if graph.nnz:
+        graph.sort_indices()
+        _, found = leiden_csr(
+            graph.indptr.astype(np.int64),
+            graph.indices.astype(np.int32),
+            graph.data,
+            graph.shape[0],
+            resolution=resolution,
+            iterations=_ITERATIONS,
+            seed=seed,
+            trials=trials,
+        )
+        labels[list(found)] = list(found.values())
+        labels[np.diff(graph.indptr) == 0] = ALONE
+    return labels
+
+
+def members_of(labels: Numbers) -> list[list[int]]:
+    groups = defaultdict(list)
+    for node, label in enumerate(labels.tolist()):
+        if label != ALONE:
+            groups[label].append(node)
+    return list(groups.values())
+
+
+def loyalty(graph: Graph, labels: Numbers) -> Scores:
+    """The share of each node's weight that goes to its own community."""
+    edges = graph.tocoo()
+    inside = edges.data * (labels[edges.row] == labels[edges.col])
+    kept = np.bincount(edges.row, inside, len(labels))
+    share: Scores = kept / np.maximum(graph.sum(axis=1), 1e-9)
+    return share

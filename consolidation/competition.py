@@ -1,0 +1,114 @@
+"""Candidates compete with each other and with existing schemas, by Filter's and Attend's rules."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from consolidation.candidates import MOST_MEMBERS, Candidate, from_recall, from_working_memory
+from consolidation.coactivation import Coactivation
+from consolidation.recollection import EmbedCue, recalled_together
+from consolidation.snapshot import Draft, Drafts, Group, Replay
+from consolidation.wording import schema_line
+from consolidation.words import Glossary
+from schemas.times import DAY
+from stages.dpp import max_volume
+from stages.geometry import Scores, cosines, unpack
+from stages.inhibition import inhibition_weights, rivalry, settle
+
+# A candidate is an existing schema, seen again, if they share this much of the smaller of the two.
+_SAME_SHARE = 0.5
+# What is left of its drive after inhibition, for a candidate to stay in the running.
+_SURVIVING_SHARE = 0.1
+# A schema that exists has proved itself, and inhibits with this activation.
+_INCUMBENT = 0.5
+
+
+def find_schemas(replay: Replay, embed_cue: EmbedCue, daily_budget: int) -> Drafts:
+    if not replay.traces:
+        return Drafts()
+    glossary = Glossary(replay.traces)
+    candidates = [
+        *from_working_memory(replay, glossary, Coactivation(replay, glossary)),
+        *from_recall(replay, recalled_together(replay, glossary, embed_cue)),
+    ]
+    candidates.sort(key=lambda candidate: -candidate.drive)
+    rehearsed, newcomers = _recognise(replay, candidates)
+    days = {win.time // DAY for win in replay.rounds if win.number > replay.known}
+    winners = compete(newcomers, replay.groups, daily_budget * len(days))
+    drafts = [*rehearsed.values()]
+    drafts += [Draft(members=_numbers(replay, w.members), time=w.time) for w in winners]
+    before = {group.number: len(group.members) for group in replay.groups}
+    for draft in drafts:
+        if len(draft.members) > before.get(draft.number or 0, 0):
+            known = [replay.places[n] for n in draft.members if n in replay.places]
+            draft.text = schema_line(glossary, known)
+    worded = [draft for draft in drafts if draft.number or draft.text]
+    return Drafts(drafts=worded, outdone=len(newcomers) - len(winners))
+
+
+def compete(
+    candidates: Sequence[Candidate], existing: Sequence[Group], budget: int
+) -> list[Candidate]:
+    if not candidates or not budget:
+        return []
+    vectors = np.array([candidate.vector for candidate in candidates])
+    drive = np.array([candidate.drive for candidate in candidates])
+    pressed = drive
+    if existing:
+        incumbents = np.array([unpack(group.vector) for group in existing])
+        nearest = cosines(vectors, incumbents).max(axis=1)
+        pressed = drive - _INCUMBENT * rivalry(_contrast(nearest))
+    similarity = cosines(vectors, vectors)
+    activation = settle(pressed, inhibition_weights(_contrast(similarity)))
+    quality = np.where(activation >= _SURVIVING_SHARE * drive, activation, 0.0)
+    return [candidates[place] for place in max_volume(quality, similarity, budget).winners]
+
+
+def _contrast(similarity: Scores) -> Scores:
+    """Averaging makes any two groups more alike than their members, and cubing takes that out."""
+    return np.maximum(similarity, 0) ** 3
+
+
+def _recognise(
+    replay: Replay, candidates: Sequence[Candidate]
+) -> tuple[dict[int, Draft], list[Candidate]]:
+    """Sort candidates into schemas seen again, which may grow, and ones that are new.
+
+    Against over-merging, a candidate grows one schema only, and by moments that are in no other.
+    """
+    groups = {group.number: group for group in replay.groups}
+    schemas_of: dict[int, list[int]] = {}
+    for group in replay.groups:
+        for member in group.members:
+            schemas_of.setdefault(member, []).append(group.number)
+    taken = set(schemas_of)
+    rehearsed: dict[int, Draft] = {}
+    newcomers: list[Candidate] = []
+    proposed: set[int] = set()
+    for candidate in candidates:
+        members = _numbers(replay, candidate.members)
+        overlaps = Counter(schema for member in members for schema in schemas_of.get(member, ()))
+        same = [
+            schema
+            for schema, shared in overlaps.most_common()
+            if shared >= max(2, _SAME_SHARE * min(len(members), len(groups[schema].members)))
+        ]
+        for schema in same:
+            fresh = Draft(number=schema, members=list(groups[schema].members), time=-math.inf)
+            draft = rehearsed.setdefault(schema, fresh)
+            draft.time = max(draft.time, candidate.time)
+            room = max(0, MOST_MEMBERS - len(draft.members))
+            added = [member for member in members if member not in taken][:room]
+            draft.members += added
+            taken.update(added)
+        spoken_for = sum(member in taken or member in proposed for member in members)
+        if not same and spoken_for <= _SAME_SHARE * len(members):
+            newcomers.append(candidate)
+            proposed.update(members)
+    return rehearsed, newcomers
+
+
+def _numbers(replay: Replay, places: Sequence[int]) -> list[int]:
+    return [replay.traces[place].number for place in places]

@@ -1,0 +1,100 @@
+"""What a sleep copies out of the store to think about, and what it hands back."""
+
+from functools import cached_property
+
+import numpy as np
+from pydantic import Field
+
+from schemas.base import Model
+from schemas.event import Provenance
+from stages.geometry import Vectors, unpack
+
+
+class Trace(Model):
+    """A moment, with no more of its text than it takes to tell what it is about."""
+
+    number: int
+    text: str
+    title: str | None = None
+    app: str | None = None
+    actor: str | None = None
+    sitting: int = 0
+    provenance: Provenance = "observed"
+    significance: float = 0.5
+    valence: float = 0.0
+    suppressed: bool = False
+    seconds: float = 0.0
+    """Time spent on it during the replayed rounds."""
+
+
+class Win(Model):
+    """A round, without its losers."""
+
+    number: int
+    time: float
+    sitting: int
+    asked: bool
+    cue: str | None
+    entered: list[int]
+    winners: list[int]
+    activations: list[float]
+    recalled: list[int]
+
+
+class Group(Model):
+    """A schema or a project that exists already."""
+
+    number: int
+    members: list[int]
+    """The most telling first. For a project, only those in the replay."""
+    vector: bytes = b""
+    size: int = 0
+    named_at: int = 0
+    """How many members a project had when it was named."""
+    namesake: int = 0
+    """The member from which a project's name was taken."""
+
+
+class Replay(Model):
+    """The new rounds, with a bounded stretch of earlier ones for context."""
+
+    rounds: list[Win]
+    known: int
+    """Rounds numbered up to this have been slept on before."""
+    traces: list[Trace]
+    packed: bytes = b""
+    """The traces' vectors, in float16."""
+    model: str = ""
+    """The embedding model that they come from."""
+    groups: list[Group] = Field(default_factory=list)
+
+    @cached_property
+    def places(self) -> dict[int, int]:
+        """Where each moment is among the traces. Graphs speak of moments by place."""
+        return {trace.number: place for place, trace in enumerate(self.traces)}
+
+    @cached_property
+    def vectors(self) -> Vectors:
+        if not self.traces:
+            return np.zeros((0, 0), np.float32)
+        return unpack(self.packed).reshape(len(self.traces), -1)
+
+
+class Draft(Model):
+    """A schema or project as it should now be."""
+
+    number: int | None = None
+    """None for a new one."""
+    members: list[int]
+    text: str | None = None
+    """None leaves the wording as it is."""
+    time: float
+    """When its members last won together."""
+
+
+class Drafts(Model):
+    drafts: list[Draft] = Field(default_factory=list)
+    outdone: int = 0
+    """Candidates that lost to other schemas, or to the budget."""
+    regrouped: list[int] = Field(default_factory=list)
+    """The moments whose project was decided anew."""

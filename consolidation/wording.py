@@ -1,0 +1,169 @@
+"""Saying what a group of moments shares, in their own words. Suppressed ones are never quoted."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from consolidation.words import WORD, Glossary, terms
+
+QUOTE_CHARACTERS = 90
+_NAME_CHARACTERS = 60
+_QUOTES = 3
+_PHRASES = 3
+_PHRASE_WORDS = 4
+# The share of a phrase's uses that must lie in the group, and of the group that must use it.
+_OWN_SHARE = 0.25
+_SPREAD = 0.15
+# A later phrase is named only if it is this telling beside the first.
+_RUNNER_UP = 0.35
+_CLAUSE = re.compile(r"\s+[-–—|·•]+\s+|[\n,;:!?()\[\]{}\"“”*/\\]+|\.(?:\s|$)")
+_SENTENCE = re.compile(r"(?<=[.!?])\s+|\n+")
+_FILE_ENDING = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|odt|txt|csv)\b", re.IGNORECASE)
+_LEAD_IN = re.compile(r"^(?:(?:re|fwd?):\s*|\d{6,8}[ _-]+)+", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    text: str
+    terms: frozenset[str]
+    members: frozenset[int]
+    score: float
+
+
+def clip(text: str, most: int = QUOTE_CHARACTERS) -> str:
+    flat = " ".join(text.split())
+    if len(flat) <= most:
+        return flat
+    head = flat[: most - 1]
+    return (head.rpartition(" ")[0] if " " in head[most // 2 :] else head).rstrip(" ,;:-") + "…"
+
+
+def schema_line(glossary: Glossary, members: Sequence[int]) -> str | None:
+    """The phrases that members share, then a few of them. `members` go most telling first."""
+    members = _quotable(glossary, members)
+    phrases = shared_phrases(glossary, members)
+    shared = glossary.shared(members)
+    topical = set().union(*(phrase.terms for phrase in phrases))
+
+    def worth(rank: int) -> float:
+        member = members[rank]
+        on_topic = 1 + 2 * bool(topical & glossary.terms[member])
+        return on_topic * _weight(glossary, member) / (rank + _QUOTES)
+
+    quotes: list[str] = []
+    said: set[str] = set()
+    for rank in sorted(range(len(members)), key=worth, reverse=True):
+        words = quote(glossary, members[rank], shared)
+        own = terms(words)
+        if len(quotes) < _QUOTES and len(own - said) > len(own) / 3:
+            quotes.append(words.rstrip("."))
+            said |= own
+    if not quotes:
+        return None
+    topic = ", ".join(phrase.text for phrase in phrases)
+    return f"{topic}: {'; '.join(quotes)}" if topic else "; ".join(quotes)
+
+
+def project_name(glossary: Glossary, members: Sequence[int]) -> tuple[str, int] | None:
+    """A name, and the member that it is taken from.
+
+    It is the document that took most of the time, unless a phrase runs through more of the work.
+    """
+    members = _quotable(glossary, members)
+    if not members:
+        return None
+    weights = {member: _weight(glossary, member) for member in members}
+    spent: dict[str, float] = defaultdict(float)
+    source: dict[str, int] = {}
+    for member in members:
+        if (title := glossary.documents[member]) and not glossary.traces[member].actor:
+            name = clip(_plain(glossary.short_title(title)), _NAME_CHARACTERS)
+            spent[name] += weights[member] * min(1.0, len(terms(name)) / 2)
+            source.setdefault(name, member)
+    phrases = shared_phrases(glossary, members, weights)
+    main = max(spent, key=lambda name: spent[name], default=None)
+    if main and (not phrases or spent[main] >= phrases[0].score):
+        return main, source[main]
+    if not phrases:
+        return clip(quote(glossary, members[0], {}), _NAME_CHARACTERS), members[0]
+    named = phrases[:1]
+    for phrase in phrases[1:]:
+        if sum(len(each.terms) for each in named) < _PHRASES:
+            named.append(phrase)
+    return ", ".join(phrase.text for phrase in named), min(named[0].members)
+
+
+def quote(glossary: Glossary, member: int, shared: dict[str, float]) -> str:
+    """A title, or the sentence that has most of what is shared."""
+    text = glossary.traces[member].text
+    if glossary.is_title(member):
+        return clip(glossary.short_title(text))
+
+    def worth(sentence: str) -> float:
+        own = terms(sentence[: QUOTE_CHARACTERS + 1]) & glossary.terms[member]
+        return sum(shared.get(term, 0.0) + 0.05 for term in sorted(own))
+
+    return clip(max(_SENTENCE.split(text), key=worth))
+
+
+def shared_phrases(
+    glossary: Glossary, members: Sequence[int], weights: dict[int, float] | None = None
+) -> list[Phrase]:
+    """The few runs of words that are common here and rare elsewhere, with no word in common."""
+    shared = glossary.shared(members)
+    users: dict[tuple[str, ...], set[int]] = defaultdict(set)
+    spellings: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+    for member in members:
+        for key, spelling in _runs(glossary, member, shared):
+            users[key].add(member)
+            spellings[key][spelling] += 1
+    found = []
+    for key, using in users.items():
+        if len(using) < max(2, min(_SPREAD * len(members), _PHRASE_WORDS)):
+            continue
+        own = len(using) / len(set.intersection(*(glossary.having[term] for term in key)))
+        if own >= _OWN_SHARE:
+            mass = sum(weights[member] for member in sorted(using)) if weights else len(using)
+            score = mass * own * math.sqrt(len(key) / 2)
+            text = spellings[key].most_common(1)[0][0]
+            found.append(Phrase(text, frozenset(key), frozenset(using), score))
+    chosen: list[Phrase] = []
+    for phrase in sorted(found, key=lambda phrase: (-phrase.score, phrase.text)):
+        if len(chosen) == _PHRASES or (chosen and phrase.score < _RUNNER_UP * chosen[0].score):
+            break
+        if all(phrase.terms.isdisjoint(other.terms) for other in chosen):
+            chosen.append(phrase)
+    return chosen
+
+
+def _runs(
+    glossary: Glossary, member: int, shared: dict[str, float]
+) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Runs that begin and end with a shared term, and hold no other that says something."""
+    for clause in _CLAUSE.split(_FILE_ENDING.sub("", glossary.texts[member])):
+        words = [(match, glossary.term(match[0])) for match in WORD.finditer(clause)]
+        for start, (first, opening) in enumerate(words):
+            if opening not in shared:
+                continue
+            key: tuple[str, ...] = ()
+            for last, term in words[start : start + _PHRASE_WORDS + 1]:
+                if term and (term not in shared or len(key) == _PHRASE_WORDS):
+                    break
+                if term:
+                    key += (term,)
+                    yield key, clause[first.start() : last.end()]
+
+
+def _quotable(glossary: Glossary, members: Sequence[int]) -> list[int]:
+    return [member for member in members if not glossary.traces[member].suppressed]
+
+
+def _weight(glossary: Glossary, member: int) -> float:
+    """Minutes spent, damped so that one long look does not drown the rest."""
+    return math.sqrt(1 + glossary.traces[member].seconds / 60)
+
+
+def _plain(title: str) -> str:
+    return _LEAD_IN.sub("", _FILE_ENDING.sub("", title)).strip() or title

@@ -1,0 +1,116 @@
+"""The words of moments: which say something, and how rare each is among those replayed."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from consolidation.snapshot import Trace
+from stages.cache.titles import clean_title
+
+WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]{2,}")
+_SEGMENT = re.compile(r"\s+[-–—|·•:]+\s+")
+_LINK = re.compile(r"\w+://(?:www\.)?([^/\s]+)\S*")
+# A title's last part is a site's or an app's name once so many titles end in it.
+_FURNITURE_TITLES = 3
+
+# English grammar, and the courtesies that fill a conversation. In other languages, and for a
+# user's own filler, being common in the store does the same work.
+_EMPTY_WORDS = """
+a about above across after again against ago all almost along already also although always am among
+an and another any anyone anything anyway are aren't around as at away back be because been before
+being below besides between both but by can can't cannot could couldn't did didn't do does doesn't
+doing don't done down during each either else enough even ever every everyone everything few for
+from further get gets getting give gives go goes going gone gonna got gotta had hadn't has hasn't
+have haven't having he her here hers herself him himself his how however i i'd i'll i'm i've if in
+into is isn't it it'll its itself just keep keeps kind know last least less let like likely little
+look looking looks lot lots made make makes making many may maybe me mean means might mine more most
+much must my myself need needs neither never new next no nor not nothing now of off often on once
+one ones only onto or other others our ours ourselves out over own per quite rather really said same
+say see seems seen she should shouldn't since so some someone something sometimes soon still such
+take takes taking tell than that the their theirs them themselves then there these they they'll
+they're they've thing things think this those though through time times to today together tomorrow
+too took toward towards two under until up upon us use used very via wanna want wanted wants was
+wasn't way we we'd we'll we're we've well went were weren't what whatever when where whether which
+while who whom whose why will with within without won't would wouldn't yesterday yet you you'd
+you'll you're you've your yours yourself
+absolutely afternoon agree agreed alright amazing appreciate appreciated awesome best bet better bye
+care catch chat chatting cheers congrats congratulations cool day days dear definitely enjoy evening
+exactly excited fantastic feel feeling feels fine fun glad good goodbye great haha happy hear hello
+hey hi hmm hope incredible indeed later lately lol long love lovely luck morning nice night oh ok
+okay please pleasure pretty problem proud recently regards right sorry sounds stuff super sure talk
+talked talking thank thanks totally true wait week weekend welcome wonderful worries wow yay yeah
+yep yes yup
+"""
+EMPTY = frozenset(_EMPTY_WORDS.split())
+
+
+def fold(word: str) -> str | None:
+    """The form under which a word is counted, or None if it says nothing."""
+    word = word.lower().replace("’", "'").removesuffix("'s")
+    if word in EMPTY or word.isdigit() or (len(word) < 3 and word.isascii()):
+        return None
+    return word[:-1] if len(word) > 4 and word[-1] == "s" and word[-2] not in "sui" else word
+
+
+def terms(text: str) -> set[str]:
+    found = {term for word in WORD.findall(text) if (term := fold(word))}
+    for run in _UNSPACED.findall(text) if not text.isascii() else ():
+        found.update(run[place : place + 2] for place in range(len(run) - 1))
+    return found
+
+
+def document(trace: Trace) -> str | None:
+    """The title of the window or page in which a moment was seen."""
+    return clean_title(trace.title, trace.app) if trace.title else None
+
+
+def segments(title: str) -> list[str]:
+    return _SEGMENT.split(title)
+
+
+class Glossary:
+    """Moments are given by their place among the traces."""
+
+    def __init__(self, traces: Sequence[Trace]) -> None:
+        self.traces = traces
+        self.documents = [document(trace) for trace in traces]
+        self.texts = [
+            _LINK.sub(r"\1", t.text if not title or title in t.text else f"{title}\n{t.text}")
+            for t, title in zip(traces, self.documents, strict=True)
+        ]
+        # Who spoke, and in which app, is not what it was about. Nor is a short form of a name.
+        names = {name for actor in {t.actor for t in traces} for name in terms(actor or "")}
+        self._incidental = {name[:end] for name in names for end in range(3, len(name) + 1)}
+        self._incidental |= {name for app in {t.app for t in traces} for name in terms(app or "")}
+        self.terms = [terms(text) - self._incidental for text in self.texts]
+        self.having: dict[str, set[int]] = defaultdict(set)
+        for place, own in enumerate(self.terms):
+            for term in own:
+                self.having[term].add(place)
+
+    def term(self, word: str) -> str | None:
+        term = fold(word)
+        return None if term in self._incidental else term
+
+    def shared(self, members: Iterable[int]) -> dict[str, float]:
+        """Terms that several members have, with the share of all their uses that lies here."""
+        counts = Counter(term for member in members for term in self.terms[member])
+        return {term: n / len(self.having[term]) for term, n in counts.items() if n > 1}
+
+    def is_title(self, place: int) -> bool:
+        """Whether the moment is a title and no more."""
+        return self.documents[place] == self.traces[place].text
+
+    def short_title(self, title: str) -> str:
+        parts = segments(title)
+        while len(parts) > 1 and parts[-1] in self._furniture:
+            parts.pop()
+        return _LINK.sub(r"\1", " - ".join(parts))
+
+    @cached_property
+    def _furniture(self) -> set[str]:
+        titles = {title for title in self.documents if title}
+        counts = Counter(part for title in titles for part in set(segments(title)[1:]))
+        return {part for part, count in counts.items() if count >= _FURNITURE_TITLES}

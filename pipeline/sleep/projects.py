@@ -1,0 +1,94 @@
+"""The step that finds projects. A moment is in at most one, and a project keeps its id."""
+
+from collections.abc import Sequence
+
+from consolidation.snapshot import Draft, Drafts, Group, Replay
+from pipeline.engine import Engine
+from pipeline.memories import Derived
+from pipeline.settings import Settings
+from pipeline.sleep.replaying import PASS, derived_from, rounds_to_replay, snapshot
+from pipeline.sleep.step import Step
+from pipeline.store import links, memories, replay
+from schemas.memory import PROJECT, Record
+from schemas.sleep import Outcome, Span
+from stages.geometry import unit
+
+MERGED = "merged"
+"""The state of a project whose moments have all gone to others."""
+
+
+def _gather(engine: Engine, span: Span) -> Replay:
+    wins = rounds_to_replay(engine, span, questions=False)
+    won = {number for win in wins for number in win.winners}
+    replayed = replay.parents_of_kind(engine.db, PROJECT, won)
+    records, whole = memories.fetch(engine.db, replayed), links.sources(engine.db, replayed)
+    groups = [
+        Group(
+            number=number,
+            members=members,
+            size=len(whole[number]),
+            named_at=records[number].details.get("named_at", 0),
+            namesake=whole[number][0],
+        )
+        for number, members in replayed.items()
+    ]
+    return snapshot(engine, span, wins, won, groups)
+
+
+def _think(material: Replay, settings: Settings) -> Drafts:
+    from consolidation.projects import find_projects
+
+    return find_projects(material)
+
+
+def _apply(engine: Engine, span: Span, findings: Drafts) -> Outcome:
+    db, regrouped = engine.db, set(findings.regrouped)
+    outcome = Outcome(counts={MERGED: 0})
+    drafts = {draft.number: draft for draft in findings.drafts if draft.number}
+    before = links.sources(db, replay.parents_of_kind(db, PROJECT, regrouped))
+    after = {}
+    for number, record in memories.fetch(db, before).items():
+        draft = drafts.get(number)
+        held = set(draft.members if draft else ())
+        kept = [member for member in before[number] if member in held or member not in regrouped]
+        if not kept:
+            # It keeps the link to the moment that it quotes, so that erasing that erases it.
+            after[number] = before[number][:1]
+            engine.memories.revise(record, MERGED, span.at, state=MERGED, recallable=False)
+            outcome.counts[MERGED] += 1
+            continue
+        first = draft.members[:1] if draft and draft.text else before[number][:1]
+        members = list(dict.fromkeys(first + kept + (draft.members if draft else [])))
+        if members != before[number]:
+            after[number] = members
+        if (draft and _refresh(engine, record, draft, members, span.at)) or number in after:
+            outcome.changed.append(record.id)
+    links.replace(db, after)
+    new = add_projects(engine, [draft for draft in findings.drafts if not draft.number])
+    outcome.added = [record.id for record in new]
+    return outcome
+
+
+def _refresh(engine: Engine, record: Record, draft: Draft, members: list[int], at: float) -> bool:
+    """Whether its name changed."""
+    renamed = draft.text not in (None, record.text)
+    if renamed:
+        record = engine.memories.revise(record, "renamed", at, text=draft.text)
+    details = {"named_at": len(members)} if draft.text else record.details
+    fresh = record.model_copy(update={"time": max(record.time, draft.time), "details": details})
+    if renamed or fresh != record:
+        engine.memories.put([fresh], unit(engine.vectors.get(draft.members).mean(axis=0))[None])
+    return renamed
+
+
+def add_projects(engine: Engine, drafts: Sequence[Draft]) -> list[Record]:
+    new = []
+    for draft in drafts:
+        record = derived_from(engine, draft.members, PROJECT, draft.text or "", draft.time)
+        record.details = {"named_at": len(draft.members)}
+        centre = unit(engine.vectors.get(draft.members).mean(axis=0))
+        new.append(Derived(record, draft.members, vector=centre))
+    return engine.memories.add(new) if new else []
+
+
+STEP = Step("projects", Replay, Drafts, _gather, _think, _apply, most=PASS, rewinds=False)

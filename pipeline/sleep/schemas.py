@@ -1,0 +1,117 @@
+"""The step that forms schemas, grows them, and lets them fade."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from consolidation.snapshot import Draft, Drafts, Group, Replay
+from pipeline.engine import Engine
+from pipeline.settings import Settings
+from pipeline.sleep.replaying import PASS, derived_from, rounds_to_replay, snapshot
+from pipeline.sleep.step import Step
+from pipeline.store import links, memories, replay
+from pipeline.store.rounds import StoredLog
+from schemas.memory import SCHEMA, Record, Version
+from schemas.messages import CanonEntry
+from schemas.sleep import Outcome, Span
+from stages.geometry import Vectors, pack, unit
+
+# Candidates also compete with this many of the newest schemas that share no moment with them.
+_RIVALS = 500
+
+
+def _gather(engine: Engine, span: Span) -> Replay:
+    wins = rounds_to_replay(engine, span, questions=True)
+    if not wins:
+        return snapshot(engine, span, [], (), [])
+    won = {number for win in wins for number in (*win.winners, *win.recalled)}
+    touched = links.sources(engine.db, replay.parents_of_kind(engine.db, SCHEMA, won))
+    newest = np.flatnonzero(engine.catalog.having("kind", SCHEMA))[-_RIVALS:].tolist()
+    numbers = sorted({*touched, *newest})
+    groups = [
+        Group(number=number, members=touched.get(number, []), vector=pack(vector))
+        for number, vector in zip(numbers, engine.vectors.get(numbers), strict=True)
+    ]
+    return snapshot(engine, span, wins, won.union(*touched.values()), groups)
+
+
+def _think(material: Replay, settings: Settings) -> Drafts:
+    from consolidation.competition import find_schemas
+
+    @cache
+    def embed_cue(cue: str) -> Vectors:
+        from pipeline.embedding.encoder import load_encoder
+
+        return load_encoder(material.model, settings.embedding).embed_cue(cue)
+
+    return find_schemas(material, embed_cue, settings.sleep.budget)
+
+
+def _apply(engine: Engine, span: Span, findings: Drafts) -> Outcome:
+    outcome = Outcome(counts={"rehearsed": 0})
+    known = memories.fetch(engine.db, [d.number for d in findings.drafts if d.number])
+    filed = links.sources(engine.db, known)
+    for draft in findings.drafts:
+        if record := known.get(draft.number or 0):
+            # Moments may have been filed under it while the sleeper was thinking.
+            members = list(dict.fromkeys(draft.members + filed.get(record.number, [])))
+            renewed = record.model_copy(update={"time": max(record.time, draft.time)})
+            if draft.text:
+                reword(engine, renewed, members, draft.text, "grew", span.at)
+                outcome.changed.append(record.id)
+            elif renewed != record:
+                engine.memories.put([renewed], engine.vectors.get([record.number]))
+                outcome.counts["rehearsed"] += 1
+    new = add_schemas(engine, [draft for draft in findings.drafts if not draft.number], span.at)
+    outcome.added = [record.id for record in new]
+    if findings.outdone:
+        outcome.note = f"{findings.outdone:,} more lost the competition"
+    return outcome
+
+
+def add_schemas(engine: Engine, drafts: Sequence[Draft], at: float) -> list[Record]:
+    if not drafts:
+        return []
+    db = engine.db
+    records = [derived_from(engine, d.members, SCHEMA, d.text or "", d.time) for d in drafts]
+    for record in records:
+        record.number = db.take("memory")
+    engine.memories.put(records, _vectors(engine, records, [draft.members for draft in drafts]))
+    links.replace(db, {r.number: draft.members for r, draft in zip(records, drafts, strict=True)})
+    StoredLog(db).publish([CanonEntry(memory=r.number, kind=SCHEMA, time=at) for r in records])
+    return records
+
+
+def reword(
+    engine: Engine,
+    record: Record,
+    members: Sequence[int],
+    text: str,
+    reason: str,
+    at: float,
+    writer: str | None = None,
+) -> None:
+    """Give a schema these members and this line. `writer` is the model that wrote it, if any."""
+    revised = derived_from(engine, members, SCHEMA, text, record.time).model_copy(
+        update={"number": record.number, "suppressed": record.suppressed, "state": record.state}
+    )
+    if writer:
+        revised.provenance = "inferred"
+        revised.details = {"written_by": writer, "extract": record.text}
+    engine.memories.put([revised], _vectors(engine, [revised], [members]))
+    links.replace(engine.db, {record.number: members})
+    if text != record.text:
+        memories.keep_version(engine.db, Version(time=at, reason=reason, record=record))
+    StoredLog(engine.db).publish([CanonEntry(memory=record.number, kind=SCHEMA, time=at)])
+
+
+def _vectors(
+    engine: Engine, records: Sequence[Record], members: Sequence[Sequence[int]]
+) -> Vectors:
+    """Halfway between its line and its members' centre: near them all, and a copy of none."""
+    centres = np.array([engine.vectors.get(numbers).mean(axis=0) for numbers in members])
+    return unit(unit(centres) + engine.encoder.embed([record.text for record in records]))
+
+
+STEP = Step("schemas", Replay, Drafts, _gather, _think, _apply, most=PASS, rewinds=False)

@@ -36,9 +36,17 @@ class Intake:
         self.counts = Counts()
         self._host = host
         self._mind = mind or DEFAULT_MIND
-        policy = load_policy(host.home, host.settings)
-        self._perceive = Perceive(zone or host.settings.zone, mind, policy)
+        self._named_mind, self._zone = mind, zone
         self._on_rejection = on_rejection
+        self.begin_again()
+
+    def begin_again(self, known: Iterable[Row] = ()) -> None:
+        """Start a new reading of a source. Identical rows are numbered after the `known` ones."""
+        settings = self._host.settings
+        policy = load_policy(self._host.home, settings)
+        self._perceive = Perceive(self._zone or settings.zone, self._named_mind, policy)
+        for row in known:
+            self._perceive(row)
 
     def take(self, rows: Iterable[Row]) -> Counts:
         """Store the rows, a batch at a time. The counts are those of everything taken so far."""

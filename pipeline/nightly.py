@@ -55,7 +55,7 @@ def schedule(scheduler: Scheduler, sleep_command: Sequence[str], clock: str) -> 
 def _systemd(command: Sequence[str], at: time) -> Schedule:
     service = (
         "[Unit]\nDescription=Salience: consolidate the day's memories\n\n"
-        f"[Service]\nType=oneshot\nNice=10\nExecStart={' '.join(map(_systemd_word, command))}\n"
+        f"[Service]\nType=oneshot\nNice=10\nExecStart={' '.join(map(systemd_word, command))}\n"
     )
     timer = (
         "[Unit]\nDescription=Salience: sleep every night\n\n"
@@ -73,7 +73,7 @@ def _systemd(command: Sequence[str], at: time) -> Schedule:
     )
 
 
-def _systemd_word(word: str) -> str:
+def systemd_word(word: str) -> str:
     if re.fullmatch(r"[\w/.:=@+-]+", word):
         return word
     for special, escaped in (("\\", "\\\\"), ('"', '\\"'), ("%", "%%"), ("$", "$$")):

@@ -31,6 +31,7 @@ class Settings(BaseSettings):
     privacy: sections.PrivacySettings = Field(default_factory=sections.PrivacySettings)
     sleep: sections.SleepSettings = Field(default_factory=sections.SleepSettings)
     notes: sections.NoteSettings = Field(default_factory=sections.NoteSettings)
+    sources: sections.SourceSettings = Field(default_factory=sections.SourceSettings)
     server: sections.ServerSettings = Field(default_factory=sections.ServerSettings)
 
     @field_validator("timezone")

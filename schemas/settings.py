@@ -46,6 +46,15 @@ class ServerSettings(Model):
     """How many minds `salience run` keeps in memory. Others are opened when they are needed."""
 
 
+class SourceSettings(Model):
+    activitywatch_url: str = "http://localhost:5600"
+    activitywatch_key: str | None = Field(default=None, repr=False)
+    """The server's `api_key`, if it has one."""
+    screenpipe_url: str = "http://localhost:3030"
+    screenpipe_key: str | None = Field(default=None, repr=False)
+    """Default: the variable SCREENPIPE_API_KEY."""
+
+
 class PrivacySettings(Model):
     exclude_apps: list[str] = Field(default_factory=list)
     """Whole names. In these three lists case does not matter, and * and ? are wildcards."""

@@ -5,6 +5,7 @@ snake case, in `pipeline/operations/<area>.py`. It takes the engine and the requ
 """
 
 import pkgutil
+import time
 from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
@@ -18,6 +19,8 @@ from schemas.operations import Request, Result
 
 if TYPE_CHECKING:
     from pipeline.engine import Engine
+
+_WARNED_OF_STALE_SOURCES = ("status", "recall")
 
 
 @cache
@@ -55,4 +58,8 @@ def carry_out(engine: "Engine", request: Request[Result]) -> Result:
 
             apply_if_due(engine)
         result: Result = handler(engine, request)
+    if request.operation() in _WARNED_OF_STALE_SOURCES:
+        from pipeline.watching.staleness import stale_sources
+
+        vars(result)["warnings"] += stale_sources(engine.folder, time.time())
     return result

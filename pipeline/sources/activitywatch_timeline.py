@@ -96,12 +96,15 @@ class Timeline:
         self._buckets.append(bucket)
         return bucket
 
-    def add(self, line: int, event: Any, raw: str | None = None) -> None:
-        """Add an event to the bucket last begun."""
+    def add(
+        self, line: int, event: Any, raw: str | None = None, context_only: bool = False
+    ) -> None:
+        """Add an event to the bucket last begun. As context, it gives no row of its own."""
         bucket = self._buckets[-1]
         row = make_row(bucket.origin, line, event, _checked, raw or " ")
         if not isinstance(row.fields, dict):
-            self.add_row(Row(row.origin, line, problem=row.problem, raw=raw or as_raw(event)))
+            if not context_only:
+                self.add_row(Row(row.origin, line, problem=row.problem, raw=raw or as_raw(event)))
             return
         start, end, data = row.fields["start"], row.fields["end"], row.fields["data"]
         if data.get("status") in ("afk", "not-afk"):
@@ -110,7 +113,8 @@ class Timeline:
             bucket.by_app[data["app"]].add(start, end)
         elif _is_private(data):
             bucket.private.add(start, end)
-        self._events.add(start, (len(self._buckets) - 1, line, start, end, data))
+        if not context_only:
+            self._events.add(start, (len(self._buckets) - 1, line, start, end, data))
 
     def add_row(self, row: Row) -> None:
         self._rejected.add(0, row)

@@ -1,20 +1,18 @@
 """Events in Salience's own shape, as JSON Lines or a JSON array."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import tzinfo
 from functools import partial
 
 from pipeline.sources import cloudevents
 from pipeline.sources.base import Fields, Format, ReadOptions
 from pipeline.sources.inputs import Input
-from pipeline.sources.json_records import first_object, is_json, map_records, records, records_under
+from pipeline.sources.json_cursor import Record
+from pipeline.sources.json_records import is_json, map_record, records, records_under, wrapper_key
 from pipeline.sources.names import CONTENT, match_names
 from schemas.event import Event
 from schemas.intake import Row
 from schemas.times import localize, parse_instant
-
-_WRAPPED = re.compile(r'\s*\{\s*"(events|data|items|records)"\s*:\s*\[\s*\{')
 
 
 def _fields(record: Fields, zone: tzinfo) -> Fields:
@@ -34,17 +32,16 @@ def _fields(record: Fields, zone: tzinfo) -> Fields:
         raise ValueError(f"time: {error}") from error
 
 
+def event_rows(origin: str, found: Iterable[Record], options: ReadOptions) -> Iterator[Row]:
+    mapper = partial(_fields, zone=options.zone)
+    return (map_record(origin, record, mapper) for record in found)
+
+
 def _read(source: Input, options: ReadOptions) -> Iterator[Row]:
-    wrapped = _WRAPPED.match(source.head_text)
-    if wrapped and "time" not in _first_line_keys(source):
-        found = records_under(source, wrapped[1])
-    else:
-        found = records(source)
-    return map_records(source, found, partial(_fields, zone=options.zone))
-
-
-def _first_line_keys(source: Input) -> set[str]:
-    return set(match_names(first_object(source)))
+    key = wrapper_key(source)
+    return event_rows(
+        source.origin, records_under(source, key) if key else records(source), options
+    )
 
 
 FORMAT = Format("json", is_json, _read)

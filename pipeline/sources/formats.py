@@ -52,6 +52,10 @@ _UNREADABLE = {
 log = logging.getLogger(__name__)
 
 
+class UnknownFormatError(InputError):
+    pass
+
+
 @cache
 def _formats() -> dict[str, Format]:
     """In the order they are tried: a plug-in comes before plain JSON and CSV."""
@@ -96,7 +100,7 @@ def _unrecognised(source: Input) -> InputError:
         return InputError(
             f"{source.origin}: the JSON starts on line {line}; remove the text above it"
         )
-    return InputError(
+    return UnknownFormatError(
         f"{source.origin} is in no known format. A table needs a header row with a time column; "
         f"otherwise pass --format with one of {', '.join(format_names())}"
     )

@@ -9,13 +9,14 @@ from typing import Any
 from pipeline.sources.base import Fields, make_row
 from pipeline.sources.inputs import DamagedInput, Input
 from pipeline.sources.json_cursor import JsonCursor, Record, parse
-from pipeline.sources.text import TOO_LONG, Line, split_lines
+from pipeline.sources.text import TOO_LONG, Line, encoding_of, split_lines
 from schemas.intake import Row
 
 _ARRAY = re.compile(r"\s*+\[\s*+(?:[{\]]|$|[^\n\]]*+\n\s*+[{,]|[^\n{]*+\{[^\n]*\]\s*+$)")
 _PRINTED_OBJECT = re.compile(r'\s*+\{(?:[^\n]*[,\[{])?[ \t\r]*+\n\s*+"')
 _EVENT_LINE = re.compile(r'^\{[^\n]*"time" ?:', re.MULTILINE)
 _OBJECT_LINE = re.compile(r'^[ \t\x1e]*\{[ \t]*"', re.MULTILINE)
+_WRAPPED = re.compile(r'\s*\{\s*"(events|data|items|records)"\s*:\s*\[\s*\{')
 _AROUND_A_LINE = " \t\r\ufeff\x1e\x1a\0"
 _SAMPLED_RECORDS = 20
 
@@ -33,7 +34,19 @@ def is_json(source: Input) -> bool:
 def records(source: Input) -> Iterator[Record]:
     if _spans_lines(source.head_text):
         return _walk(JsonCursor(source.chunks()))
-    return _by_line(source.lines())
+    return line_records(source.lines())
+
+
+def has_event_lines(source: Input) -> bool:
+    """Whether it is plain JSON Lines, which can be read on from any line."""
+    plain = not source.compressed and encoding_of(source.head).startswith("utf-8")
+    return plain and not (_spans_lines(source.head_text) or wrapper_key(source))
+
+
+def wrapper_key(source: Input) -> str | None:
+    """The key under which an object such as {"events": [...]} holds the records."""
+    wrapped = _WRAPPED.match(source.head_text)
+    return wrapped[1] if wrapped and "time" not in first_object(source) else None
 
 
 def records_under(source: Input, key: str) -> Iterator[Record]:
@@ -53,7 +66,7 @@ def first_object(source: Input) -> dict[str, Any]:
     text = source.head_text
     if not is_json(source):
         return {}
-    found = _walk(JsonCursor([text])) if _spans_lines(text) else _by_line(split_lines([text]))
+    found = _walk(JsonCursor([text])) if _spans_lines(text) else line_records(split_lines([text]))
     with suppress(DamagedInput):
         for record in islice(found, _SAMPLED_RECORDS):
             if isinstance(record.value, dict):
@@ -94,7 +107,7 @@ def _walk(cursor: JsonCursor) -> Iterator[Record]:
             yield cursor.value()
 
 
-def _by_line(lines: Iterable[Line]) -> Iterator[Record]:
+def line_records(lines: Iterable[Line]) -> Iterator[Record]:
     for line in lines:
         if line.too_long:
             yield Record(line.number, None, line.text, TOO_LONG)

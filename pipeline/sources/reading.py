@@ -34,7 +34,7 @@ def read_inputs(
     report = on_progress or (lambda fraction: None)
     if options.format:
         formats.named(options.format)
-    files = list({path.resolve(): path for given in paths for path in _expand(given)}.values())
+    files = list({path.resolve(): path for given in paths for path in expand(given)}.values())
     if len(files) == 1:
         with Input.open(files[0]) as source:
             yield from _reported(_alone(source, options), source.fraction_done, report)
@@ -51,15 +51,15 @@ def read_stream(stream: BinaryIO, options: ReadOptions, origin: str = "stdin") -
 
 
 def read_input(source: Input, options: ReadOptions) -> Iterator[Row]:
-    if found := _format_of(source, options):
+    if found := format_of(source, options):
         yield from _read_as(found, source, options)
 
 
 def _read_as(found: Format, source: Input, options: ReadOptions) -> Iterator[Row]:
-    return _since(until_damage(source, lambda: found.read(source, options)), options)
+    return skip_earlier(until_damage(source, lambda: found.read(source, options)), options)
 
 
-def _since(rows: Iterator[Row], options: ReadOptions) -> Iterator[Row]:
+def skip_earlier(rows: Iterable[Row], options: ReadOptions) -> Iterator[Row]:
     for row in rows:
         if options.since is not None:
             seconds = seconds_of(row, options.zone)
@@ -68,7 +68,7 @@ def _since(rows: Iterator[Row], options: ReadOptions) -> Iterator[Row]:
         yield row
 
 
-def _format_of(source: Input, options: ReadOptions) -> Format | None:
+def format_of(source: Input, options: ReadOptions) -> Format | None:
     """On a pipe, this waits only while the lines so far could hold no row."""
     forced = formats.named(options.format) if options.format else None
     while source.live:
@@ -92,7 +92,7 @@ def _ends_a_telling_line(head: str) -> bool:
     return bool(complete)
 
 
-def _expand(path: Path) -> list[Path]:
+def expand(path: Path) -> list[Path]:
     """A folder stands for the files directly in it, unless a format claims the folder."""
     try:
         if not path.is_dir() or formats.recognise(Input.open(path)):
@@ -110,7 +110,7 @@ def _several(files: list[Path], named: set[Path], options: ReadOptions) -> Itera
     for path in files:
         try:
             with Input.open(path) as source:
-                found = _format_of(source, options)
+                found = format_of(source, options)
                 if found and found.read_together and not source.live:
                     together.setdefault(found, []).append(path)
                 elif found:
@@ -121,7 +121,7 @@ def _several(files: list[Path], named: set[Path], options: ReadOptions) -> Itera
             yield Row(str(path), 1, problem=str(error).removeprefix(str(path)).lstrip(": "), raw="")
     for found, paths in together.items():
         assert found.read_together
-        yield from _since(found.read_together(_opened(paths), options), options)
+        yield from skip_earlier(found.read_together(_opened(paths), options), options)
 
 
 def _opened(paths: list[Path]) -> Iterator[Input]:

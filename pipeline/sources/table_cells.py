@@ -11,6 +11,7 @@ from pipeline.sources.text import TOO_LONG, Line, line_ending
 from schemas.limits import MAX_EVENT_CHARACTERS, MAX_LINE_BYTES
 
 _DELIMITERS = ",;\t|"
+_BREAK = "\ud800"  # No decoder of ours gives a lone surrogate.
 _LINES_ABOVE_HEADER = 50
 _LONGEST_HEADER = 2**15
 
@@ -35,7 +36,7 @@ def find_header(head: str) -> Header | None:
     for number, line in enumerate(head.split(ending, _LINES_ABOVE_HEADER)[:_LINES_ABOVE_HEADER], 1):
         for delimiter in _DELIMITERS:
             if delimiter in line and len(line) < _LONGEST_HEADER:
-                names = [name.strip() for name in _split([line.replace("\r", "")], delimiter)]
+                names = [name.strip() for name in _split([line], delimiter)]
                 fields = match_names(names)
                 score = len(fields) + 0.5 * (len(names) > 1)
                 if ("time" in fields or "date" in fields) and score > most:
@@ -81,4 +82,7 @@ def _split(lines: list[str], delimiter: str) -> list[str]:
     text = "\n".join(lines)
     if '"' not in text:
         return text.split(delimiter)
-    return next(csv.reader([text.replace("\r", " ")], delimiter=delimiter, skipinitialspace=True))
+    # The csv module refuses a line break outside quotes, where it can only be a stray one.
+    flat = text.replace("\r", " ").replace("\n", _BREAK)
+    cells = next(csv.reader([flat], delimiter=delimiter, skipinitialspace=True))
+    return [cell.replace(_BREAK, "\n") for cell in cells]

@@ -58,13 +58,13 @@ def ingest(
         with closing(Producer(session.host, kafka, session.named_mind, zone, _Complaints())) as out:
             for rows in _row_groups(paths, options):
                 out.take(rows)
-        session.report(out.counts, _render_sent)
+        session.report(out.counts, render_sent)
         rejected = out.counts.rejected
     else:
         intake = Intake(session.host, session.named_mind, zone, _Complaints())
         for rows in _row_groups(paths, options):
             intake.take(rows)
-        session.report(intake.counts, _render)
+        session.report(intake.counts, render_counts)
         rejected = intake.counts.rejected
     if rejected:
         kept = counted(rejected, "rejected row")
@@ -111,7 +111,7 @@ class _Complaints:
             warn(str(rejection))
 
 
-def _render(out: Output, counts: "Counts") -> None:
+def render_counts(out: Output, counts: "Counts") -> None:
     outcomes = {
         "stored": counts.stored,
         "already known": counts.duplicate,
@@ -125,7 +125,7 @@ def _render(out: Output, counts: "Counts") -> None:
     )
 
 
-def _render_sent(out: Output, counts: "Sent") -> None:
+def render_sent(out: Output, counts: "Sent") -> None:
     outcomes = {
         "sent to Kafka": counts.sent,
         "skipped": counts.skipped,

@@ -5,7 +5,7 @@ import tracemalloc
 from datetime import UTC
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from pipeline.sources import ReadOptions, format_names, inputs, read_inputs, read_stream, spool
@@ -139,6 +139,7 @@ EDITS = st.lists(
 
 
 @settings(seeded, max_examples=600)
+@example('\r"time": 1, "text": "a"9\n{"time" 1, "text": "b"}', [], None)
 @given(st.sampled_from(SAMPLES), EDITS, st.none() | st.sampled_from([None, *format_names()]))
 def test_damaged_input_gives_rows_or_a_sentence(sample, edits, forced):
     data = sample.encode()

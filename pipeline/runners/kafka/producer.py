@@ -54,6 +54,9 @@ class Producer:
                 allow_auto_create_topics=False,
             )
 
+    def begin_again(self, known: Iterable[Row] = ()) -> None:
+        self._intake.begin_again(known)
+
     def take(self, rows: Iterable[Row]) -> Sent:
         """Return once the broker has acknowledged the rows. The counts are of all taken so far."""
         for batch in self._intake.perceived(rows):

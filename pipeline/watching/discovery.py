@@ -1,0 +1,167 @@
+"""Finding the sources on this machine, and making the follower of each."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from pipeline.settings import Settings
+from pipeline.sources import ReadOptions
+from pipeline.sources.inputs import explain
+from pipeline.watching.activitywatch import ActivityWatchFollower
+from pipeline.watching.commands import HookFollower
+from pipeline.watching.files import PathFollower
+from pipeline.watching.follower import Follower
+from pipeline.watching.screenpipe import ScreenpipeFollower
+from pipeline.watching.server import Server, StatusError
+from pipeline.watching.state import Source
+from schemas.base import Model
+from schemas.errors import InputError
+
+_PROBE_SECONDS = 2.0
+_MAC = "Library/Application Support"
+# Where each browser keeps its profiles, under the user's home: Linux, its packages, then macOS.
+_CHROMIUM_FOLDERS = {
+    "Chrome": (
+        ".config/google-chrome",
+        ".var/app/com.google.Chrome/config/google-chrome",
+        f"{_MAC}/Google/Chrome",
+    ),
+    "Chromium": (
+        ".config/chromium",
+        "snap/chromium/common/chromium",
+        ".var/app/org.chromium.Chromium/config/chromium",
+        f"{_MAC}/Chromium",
+    ),
+    "Brave": (".config/BraveSoftware/Brave-Browser", f"{_MAC}/BraveSoftware/Brave-Browser"),
+    "Edge": (".config/microsoft-edge", f"{_MAC}/Microsoft Edge"),
+    "Vivaldi": (".config/vivaldi", f"{_MAC}/Vivaldi"),
+}
+_FIREFOX_FOLDERS = (
+    ".mozilla/firefox",
+    ".config/mozilla/firefox",
+    "snap/firefox/common/.mozilla/firefox",
+    ".var/app/org.mozilla.firefox/.mozilla/firefox",
+    f"{_MAC}/Firefox/Profiles",
+)
+_UNUSED_PROFILES = ("System Profile", "Guest Profile")
+_INSTALLED = {
+    "activitywatch": (".local/share/activitywatch", f"{_MAC}/activitywatch"),
+    "screenpipe": (".screenpipe",),
+}
+
+
+class Found(Model):
+    source: Source
+    problem: str | None = None
+    """Why it cannot be read now, and what would mend that."""
+
+
+def server_source(kind: str, settings: Settings, url: str | None = None) -> Source:
+    if kind == "activitywatch":
+        place, name = url or settings.sources.activitywatch_url, "ActivityWatch"
+        return Source(
+            kind="activitywatch", place=place.rstrip("/").removesuffix("/api/0"), name=name
+        )
+    place = url or settings.sources.screenpipe_url
+    return Source(kind="screenpipe", place=place.rstrip("/"), name="screenpipe")
+
+
+def path_source(path: Path, name: str | None = None) -> Source:
+    return Source(
+        kind="file", place=os.path.abspath(path), name=name or Path(os.path.abspath(path)).name
+    )
+
+
+def follower_of(source: Source, settings: Settings, options: ReadOptions) -> Follower:
+    if source.kind == "activitywatch":
+        return ActivityWatchFollower(_server(source, settings), source.since)
+    if source.kind == "screenpipe":
+        return ScreenpipeFollower(_server(source, settings), source.since)
+    if source.kind == "hook":
+        return HookFollower(Path(source.place))
+    return PathFollower(Path(source.place), replace(options, since=source.since))
+
+
+def _server(source: Source, settings: Settings) -> Server:
+    if source.kind == "activitywatch":
+        key, origin = settings.sources.activitywatch_key, "the server's api_key"
+    else:
+        key = settings.sources.screenpipe_key or os.environ.get("SCREENPIPE_API_KEY")
+        origin = "what `screenpipe auth token` prints"
+    return Server(source.place, key, f"put {origin} in settings.toml as sources.{source.kind}_key")
+
+
+def find_sources(settings: Settings) -> list[Found]:
+    user = Path.home()
+    found = []
+    for kind, folders in _INSTALLED.items():
+        source = server_source(kind, settings)
+        error = _probe(source, settings)
+        wants_key = isinstance(error, StatusError) and error.status in (401, 403)
+        if not error or wants_key or any(os.path.exists(user / folder) for folder in folders):
+            found.append(Found(source=source, problem=str(error) if error else None))
+    for name, path in _paths(user):
+        if (checked := check_path(path, name)) and checked.source.key not in _keys(found):
+            found.append(checked)
+    return found
+
+
+def check_path(path: Path, name: str | None = None) -> Found | None:
+    """None if nothing is there."""
+    try:
+        if path.is_dir():
+            os.listdir(path)
+        else:
+            os.close(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        return Found(source=path_source(path, name), problem=explain(error, path))
+    return Found(source=path_source(path, name))
+
+
+def _keys(found: list[Found]) -> set[str]:
+    return {one.source.key for one in found}
+
+
+def _probe(source: Source, settings: Settings) -> InputError | None:
+    server = _server(source, settings)
+    server.timeout = _PROBE_SECONDS
+    try:
+        if source.kind == "activitywatch":
+            ActivityWatchFollower(server, None).buckets()
+        else:
+            ScreenpipeFollower(server, None).check()
+    except InputError as error:
+        return error
+    return None
+
+
+def _paths(user: Path) -> Iterator[tuple[str, Path]]:
+    data = Path(os.environ.get("XDG_DATA_HOME") or user / ".local/share")
+    yield "Caret Recorder", user / "Documents/Caret/Recordings"
+    for browser, folders in _CHROMIUM_FOLDERS.items():
+        yield from _profiles(browser, [user / folder for folder in folders], "History")
+    yield from _profiles("Firefox", [user / folder for folder in _FIREFOX_FOLDERS], "places.sqlite")
+    yield "atuin", data / "atuin/history.db"
+    for name in (".zsh_history", ".zhistory", ".histfile"):
+        yield "zsh history", Path(os.environ.get("ZDOTDIR") or user) / name
+    yield "bash history", user / ".bash_history"
+    yield "fish history", data / "fish/fish_history"
+    if os.path.isfile(named := os.environ.get("HISTFILE", "")):
+        yield "shell history", Path(named)
+
+
+def _profiles(browser: str, folders: list[Path], file: str) -> Iterator[tuple[str, Path]]:
+    for folder in folders:
+        try:
+            profiles = sorted(os.listdir(folder))
+        except PermissionError:
+            yield browser, folder / "Default" / file
+            continue
+        except OSError:
+            continue
+        for profile in profiles:
+            if profile not in _UNUSED_PROFILES:
+                yield f"{browser} ({profile.rpartition('.')[2]})", folder / profile / file

@@ -1,0 +1,134 @@
+"""`salience setup`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from salience.cli.app import command
+from salience.cli.output import harmless, warn
+from salience.cli.session import Session
+
+if TYPE_CHECKING:
+    from pipeline.watching.discovery import Found
+    from pipeline.watching.state import Source
+
+_HOOK_LINES = {
+    "bash": ("~/.bashrc", 'eval "$(salience hook bash{})"'),
+    "zsh": ("~/.zshrc", 'eval "$(salience hook zsh{})"'),
+    "fish": ("~/.config/fish/config.fish", "salience hook fish{} | source"),
+}
+
+
+@command("setup")
+def setup(
+    session: Session,
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Files or git repositories to follow too.", metavar="[PATH]..."),
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Use every source found.")] = False,
+    service: Annotated[
+        bool | None,
+        typer.Option("--service/--no-service", help="Install or remove the user service."),
+    ] = None,
+    since: Annotated[str | None, typer.Option(help="Skip events before this time.")] = None,
+) -> None:
+    """Find this machine's sources and choose which to follow."""
+    from pipeline import clock
+    from pipeline.watching.state import SourceFolder
+
+    zone = session.host.settings.zone
+    start, _ = clock.span(since, None, zone, clock.now(None, zone))
+    folder = SourceFolder(session.home, session.mind_name)
+    before = {source.key: source for source in folder.chosen()}
+    found = _candidates(session, paths or [], list(before.values()))
+    chosen = []
+    for one in found:
+        source = before.get(one.source.key, one.source)
+        if one.problem:
+            warn(f"{source.name}: {one.problem}")
+        suggested = source.key in before or not before or source.place in _absolute(paths)
+        if yes or _ask(f"Follow {source.name} at {source.place}?", suggested):
+            chosen.append(source if start is None else source.model_copy(update={"since": start}))
+    folder.choose(chosen)
+    installed = _arrange_service(session, service, ask=not yes, has_sources=bool(chosen))
+    if session.as_json:
+        problems = {one.source.key: one.problem for one in found}
+        sources = [s.model_dump(exclude={"since"}) | {"problem": problems[s.key]} for s in chosen]
+        session.out.json({"sources": sources, "service": str(installed) if installed else None})
+    else:
+        _render(session, chosen, bool(found), installed)
+
+
+def _absolute(paths: list[Path] | None) -> list[str]:
+    return [os.path.abspath(path) for path in paths or []]
+
+
+def _candidates(session: Session, paths: list[Path], before: "list[Source]") -> "list[Found]":
+    from pipeline.watching.discovery import Found, check_path, find_sources
+    from schemas.errors import InputError
+
+    found = {source.key: Found(source=source) for source in before}
+    for path in paths:
+        if not (one := check_path(path)):
+            raise InputError(f"{path}: no such file")
+        found[one.source.key] = one
+    found |= {one.source.key: one for one in find_sources(session.host.settings)}
+    return list(found.values())
+
+
+def _ask(question: str, suggested: bool) -> bool:
+    from schemas.errors import UsageError
+
+    while True:
+        prompt = f"{harmless(question)} [{'Y/n' if suggested else 'y/N'}] "
+        print(prompt, end="" if sys.stdin.isatty() else "\n", file=sys.stderr, flush=True)
+        if not (line := sys.stdin.readline()):
+            raise UsageError("nobody answers: run it in a terminal, or pass --yes")
+        if (answer := line.strip().lower()) in ("", "y", "yes", "n", "no"):
+            return answer.startswith("y") if answer else suggested
+
+
+def _arrange_service(
+    session: Session, wanted: bool | None, ask: bool, has_sources: bool
+) -> Path | None:
+    from pipeline.watching.service import user_service
+
+    service = user_service(session.home, session.mind_name)
+    exists = service.path.exists()
+    if wanted is None:
+        question = f"Keep following, and sleep each night, with a {service.manager} user service?"
+        wanted = has_sources and (_ask(question, True) if ask else exists)
+    if wanted and not has_sources:
+        warn("no service is installed, since no source is chosen")
+    if wanted and has_sources:
+        service.install()
+        return service.path
+    if exists:
+        service.remove()
+    return None
+
+
+def _render(
+    session: Session, chosen: "list[Source]", any_found: bool, service: Path | None
+) -> None:
+    out = session.out
+    if not any_found:
+        out.line("No recorder, browser or shell history was found. `salience setup PATH` adds one.")
+    elif not chosen:
+        out.line("No source is followed.")
+    for source in chosen:
+        out.line((source.name, "bold"), (f"  {source.place}", "dim"))
+    if service:
+        out.line(f"The service in {service} is importing them; `salience status` shows how far.")
+    elif chosen:
+        out.line("Run `salience watch` to follow them, or `salience watch --once` to import them.")
+    shell = Path(os.environ.get("SHELL", "")).name
+    if shell in _HOOK_LINES:
+        file, line = _HOOK_LINES[shell]
+        mind = f" --mind {session.named_mind}" if session.named_mind else ""
+        out.line(f"To record each command's folder and exit status too, add this to {file}:")
+        out.verbatim(line.format(mind))

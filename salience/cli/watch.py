@@ -1,0 +1,126 @@
+"""`salience watch`."""
+
+from contextlib import ExitStack, closing
+from datetime import tzinfo
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from salience.cli.app import command
+from salience.cli.ingest import render_counts, render_sent
+from salience.cli.output import warn
+from salience.cli.run import KafkaOption
+from salience.cli.session import Session
+
+if TYPE_CHECKING:
+    from pipeline.intake import Intake
+    from pipeline.runners.kafka.producer import Producer
+    from pipeline.watching.state import Source
+
+
+@command("watch")
+def watch(
+    session: Session,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="activitywatch, screenpipe or a path. Default: those chosen in setup.",
+            metavar="[SOURCE]...",
+        ),
+    ] = None,
+    url: Annotated[str | None, typer.Option(help="Where the server listens.")] = None,
+    kafka: KafkaOption = None,
+    once: Annotated[bool, typer.Option("--once", help="Take what is new, then end.")] = False,
+    since: Annotated[str | None, typer.Option(help="Skip events before this time.")] = None,
+    format: Annotated[str | None, typer.Option(help="Default: recognised by content.")] = None,
+    timezone: Annotated[str | None, typer.Option(help="The zone of times that have none.")] = None,
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help="How to read 03/04/2026.")
+    ] = None,
+    sleep_at: Annotated[
+        str | None, typer.Option(help="Also sleep every day at this time.", metavar="HH:MM")
+    ] = None,
+) -> None:
+    """Follow live sources from where they were left."""
+    from pipeline import clock
+    from pipeline.settings import find_zone
+    from pipeline.sources import ReadOptions
+    from pipeline.watching.discovery import follower_of
+    from pipeline.watching.running import Destination, NightlySleep, stop_on_signals
+    from pipeline.watching.state import SourceFolder
+    from pipeline.watching.watcher import Watcher
+    from schemas.errors import SalienceError
+    from schemas.intake import Counts
+
+    settings = session.host.settings
+    zone = find_zone(timezone) if timezone else settings.zone
+    start, _ = clock.span(since, None, zone, clock.now(None, zone))
+    options = ReadOptions(zone=zone, format=format, day_first=day_first)
+    folder = SourceFolder(session.home, session.mind_name)
+    night = NightlySleep(session.home, session.mind_name, sleep_at, zone) if sleep_at else None
+    sources = _sources(session, names or [], url)
+    with ExitStack() as stack:
+        taker = _taker(session, kafka, zone, stack)
+        deliver = Destination(session.host, taker).deliver
+        target = f"{kafka} {settings.kafka.prefix}" if kafka else ""
+        watcher = stack.enter_context(closing(Watcher(folder, deliver, zone, target)))
+        for source in sources:
+            source.since = source.since if start is None else start
+            followed = watcher.add(source, follower_of(source, settings, options))
+            if names and not watcher.claim(followed):
+                raise SalienceError(f"another process already follows {source.name} for this mind")
+        stop_on_signals(watcher.stop)
+        if once:
+            watcher.poll_due()
+        else:
+            warn(f"following {', '.join(w.source.name for w in watcher.watches)}; Ctrl-C ends it")
+            watcher.run(stack.enter_context(closing(night)).tick if night else None)
+    if isinstance(taker.counts, Counts):
+        session.report(taker.counts, render_counts)
+    else:
+        session.report(taker.counts, render_sent)
+    if once and (taker.counts.rejected or any(one.failures for one in watcher.watches)):
+        raise typer.Exit(1)
+
+
+def _taker(
+    session: Session, kafka: str | None, zone: tzinfo, stack: ExitStack
+) -> "Intake | Producer":
+    from pipeline.intake import Intake
+
+    def complain(rejection: object) -> None:
+        warn(str(rejection))
+
+    if not kafka:
+        return Intake(session.host, session.named_mind, zone, complain)
+    from pipeline.runners.kafka.producer import Producer
+
+    return stack.enter_context(
+        closing(Producer(session.host, kafka, session.named_mind, zone, complain))
+    )
+
+
+def _sources(session: Session, names: list[str], url: str | None) -> "list[Source]":
+    from pipeline.watching.discovery import path_source, server_source
+    from pipeline.watching.hook import hook_source
+    from pipeline.watching.state import SERVERS, SourceFolder
+    from schemas.errors import InputError, UsageError
+
+    if url and sum(name in SERVERS for name in names) != 1:
+        raise UsageError("--url goes with either activitywatch or screenpipe")
+    folder = SourceFolder(session.home, session.mind_name)
+    if not names:
+        if not (folder.chosen() or folder.commands.is_dir()):
+            raise UsageError("no source is chosen: run `salience setup`, or name one")
+        return [hook_source(folder), *folder.chosen()]
+    sources = {}
+    for name in names:
+        if name in SERVERS:
+            source = server_source(name, session.host.settings, url)
+        elif Path(name).exists():
+            source = path_source(Path(name))
+        else:
+            raise InputError(f"{name}: no such file, and not activitywatch or screenpipe")
+        sources[source.key] = source
+    return list(sources.values())

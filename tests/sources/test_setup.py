@@ -1,0 +1,92 @@
+import os
+import plistlib
+import time
+
+import pytest
+
+from pipeline.sources.inputs import explain
+from pipeline.watching.service import user_service
+from pipeline.watching.staleness import stale_sources
+from pipeline.watching.state import SourceFolder
+
+
+@pytest.fixture
+def user(tmp_path, monkeypatch, activitywatch, screenpipe):
+    """A home folder, both recorders on ports of their own, and a systemctl that only logs."""
+    folder, programs = tmp_path / "user", tmp_path / "bin"
+    folder.mkdir()
+    programs.mkdir()
+    for name in ("systemctl", "launchctl"):
+        (programs / name).write_text('#!/bin/sh\necho "$@" >> "$HOME/calls"\n')
+        (programs / name).chmod(0o755)
+    for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME", "ZDOTDIR", "HISTFILE"):
+        monkeypatch.delenv(name, raising=False)
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    monkeypatch.setenv("XDG_CACHE_HOME", cache)  # The model stays where it is.
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.environ['PATH']}")
+    screenpipe.down = True
+    (folder / ".zsh_history").write_text(f": {time.time():.0f}:0;make deploy\n")
+    (folder / ".bash_history").write_text("ls\n")
+    return folder
+
+
+def test_setup_asks_saves_and_watch_follows_the_choice(cli, user, activitywatch):
+    activitywatch.add("currentwindow", int(time.time()) - 60, 10, app="Code", title="invoice.py")
+    chosen = cli.json("setup", stdin="y\n\nno\nn\n")
+    assert [source["name"] for source in chosen["sources"]] == ["ActivityWatch", "zsh history"]
+    assert not (user / "calls").exists()
+    assert "nothing has followed ActivityWatch, zsh history" in cli("status").stderr
+    assert cli.json("watch", "--once")["stored"] == 2
+    assert cli.json("status")["warnings"] == []
+    activitywatch.down = True
+    cli("watch", "--once", code=1)
+    answer = cli("recall", "invoice")
+    assert "ActivityWatch is stale" in answer.stderr
+    assert "invoice.py" in answer.stdout
+
+
+def test_the_service_is_installed_kept_and_removed(cli, user, home, screenpipe):
+    screenpipe.down, screenpipe.key = False, "sesame"
+    profile = user / ".mozilla/firefox/x1.default"
+    profile.mkdir(parents=True)
+    (profile / "places.sqlite").touch()
+    result = cli.json("setup", "--yes", "--service")
+    problems = {source["name"]: source["problem"] for source in result["sources"]}
+    assert "needs an API key" in problems["screenpipe"]
+    assert problems["Firefox (default)"] is None
+    service = user_service(home, "default")
+    assert result["service"] == str(service.path)
+    assert "--sleep-at" in service.path.read_text()
+    assert (user / "calls").read_text().splitlines()[-1] == " ".join(service.start[-1][1:])
+    assert cli.json("setup", "--yes")["service"]
+    cli("setup", "--yes", "--no-service")
+    assert not service.path.exists()
+
+
+def test_setup_without_answers_changes_nothing(cli, user, home):
+    assert "--yes" in cli("setup", stdin="", code=2).stderr
+    assert SourceFolder(home, "default").chosen() == []
+
+
+def test_an_awkward_home_survives_both_service_managers(tmp_path):
+    home = tmp_path / "100% my $data"
+    job = plistlib.loads(user_service(home, "ada", "darwin").text.encode())
+    assert job["ProgramArguments"][-4:] == ["--home", str(home), "--mind", "ada"]
+    assert '100%% my $$data" --mind ada\n' in user_service(home, "ada", "linux").text
+
+
+def test_a_watcher_that_has_stopped_is_noticed_only_for_chosen_sources(follow, home, tmp_path):
+    (tmp_path / "log").touch()
+    following = follow(tmp_path / "log")
+    following.poll()
+    later = time.time() + 2 * 86_400 + 60
+    assert stale_sources(home / "minds/default", later) == []
+    following.folder.choose([following.source])
+    assert "log for 2 days" in stale_sources(home / "minds/default", later)[0]
+
+
+def test_the_missing_permission_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.platform", "darwin")
+    assert "Full Disk Access" in explain(PermissionError(1, "Operation not permitted"), tmp_path)
+    assert "read permission" in explain(PermissionError(13, "Permission denied"), tmp_path)

@@ -1,0 +1,165 @@
+import random
+import time
+from datetime import UTC
+
+import pytest
+
+from pipeline.watching import activitywatch as aw_follower
+from pipeline.watching import screenpipe as screenpipe_follower
+from pipeline.watching import server
+from stages.perceive.stage import Perceive
+
+WINDOW, TAB, AFK = "currentwindow", "web.tab.current", "afkstatus"
+DAY = 86_400
+
+
+@pytest.fixture
+def now():
+    return int(time.time())
+
+
+def test_a_growing_event_stays_one_event_through_polls_and_restarts(activitywatch, follow, now):
+    window = activitywatch.add(WINDOW, now - 3000, 10, app="Code", title="a.py")
+    following = follow(activitywatch)
+    for length in (10, 400, 400, 900):
+        window["duration"] = length
+        assert following.poll("duration") == [length]
+    assert following.deliveries == 3
+    activitywatch.add(WINDOW, now - 2100, 5, app="Mail", title="Inbox")
+    following.poll()
+    following.restart()
+    assert following.poll("duration") == [900, 5]
+
+
+@pytest.mark.parametrize("polls", [1, 7])
+def test_following_gives_the_events_of_an_export(
+    activitywatch, follow, read, monkeypatch, now, polls
+):
+    monkeypatch.setattr(aw_follower, "PAGE_EVENTS", 25)
+    following, chance, clock = follow(activitywatch), random.Random(1), now - 60 * DAY
+    for number in range(140):
+        length, app = chance.choice([5, 60, 600]), chance.choice(["firefox", "Code"])
+        away = chance.choice([0] * 12 + [300, 3 * DAY])
+        activitywatch.add(WINDOW, clock, length + away + 3, app=app, title=f"w{number}")
+        activitywatch.add(TAB, clock, length + away + 3, url=f"https://example.org/{number}")
+        activitywatch.add(AFK, clock + length, away, status="afk")
+        activitywatch.add(AFK, clock + length + away, 3, status="not-afk")
+        clock += length + away + 3
+        if (number + 1) % (140 // polls) == 0:
+            following.poll()
+    perceive = Perceive(UTC)
+    exported = [perceive(row).event for row in read(activitywatch.export()).rows if row.fields]
+    assert len(exported) > 200
+    assert following.events == {event.id: event for event in exported}
+    times = [event.time for event in following.events.values()]
+    assert times == sorted(times)
+
+
+def test_an_absence_under_way_records_nothing_however_long(activitywatch, follow, now):
+    activitywatch.add(WINDOW, now - 3 * DAY, 100, app="Code", title="a.py")
+    absence = activitywatch.add(AFK, now - 3 * DAY + 100, 3 * DAY - 500, status="afk")
+    following = follow(activitywatch)
+    for step in range(3):
+        # The window watcher's reports run a few seconds ahead of the other's.
+        activitywatch.add(WINDOW, now - 600 + 200 * step, 205, app="Chat", title=f"{step} unread")
+        assert following.poll("title") == ["a.py"]
+        absence["duration"] += 200
+    assert following.skips == ["away from keyboard"] * 3
+
+
+@pytest.mark.parametrize("fault", [500, "cut", "html", 302])
+@pytest.mark.parametrize("after", [0, 2])
+def test_a_failing_server_is_named_and_nothing_is_lost(activitywatch, follow, now, fault, after):
+    activitywatch.add(WINDOW, now - 60, 10, app="Code", title="a.py")
+    activitywatch.faults = [None] * after + [fault]
+    following = follow(activitywatch)
+    assert following.poll() == []
+    assert activitywatch.url in following.warnings[0]
+    assert following.poll("title") == ["a.py"]
+    assert following.warnings == []
+
+
+def test_events_queued_during_an_outage_and_one_from_the_future(activitywatch, follow, now):
+    activitywatch.add(WINDOW, now - 9000, 10, app="Code", title="before")
+    activitywatch.add(WINDOW, now + 900 * DAY, 10, app="Code", title="wrong clock")
+    following = follow(activitywatch)
+    following.poll()
+    activitywatch.down = True
+    following.poll()
+    assert "is it running?" in following.warnings[0]
+    activitywatch.down = False
+    following.poll()
+    activitywatch.add(WINDOW, now - 8000, 10, app="Code", title="queued")
+    assert following.poll("title") == ["before", "queued"]
+
+
+def test_the_cursor_waits_for_the_store(activitywatch, follow, now):
+    activitywatch.add(WINDOW, now - 9000, 10, app="Code", title="a")
+    activitywatch.add(WINDOW, now - 60, 10, app="Code", title="b")
+    following = follow(activitywatch)
+    following.broken = True
+    following.poll()
+    assert following.warnings == ["ActivityWatch is stale: the disk is full"]
+    following.broken = False
+    assert following.poll("title") == ["a", "b"]
+
+
+def test_since_makes_no_event_of_a_clipped_one(activitywatch, follow, now):
+    activitywatch.add(WINDOW, now - 900, 500, app="Code", title="straddles")
+    activitywatch.add(WINDOW, now - 600, 10, app="Code", title="on the dot")
+    assert follow(activitywatch, since=now - 600).poll("title") == ["on the dot"]
+
+
+def test_a_silent_or_blind_recorder_is_stale_and_the_permission_is_named(
+    activitywatch, follow, now, monkeypatch
+):
+    monkeypatch.setattr("sys.platform", "darwin")
+    activitywatch.add(WINDOW, now - 3 * DAY - 60, 10, app="Code", title="a.py")
+    following = follow(activitywatch)
+    following.poll()
+    assert "nothing new for 3 days" in following.warnings[0]
+    for number in range(20):
+        activitywatch.add(WINDOW, now - 100 + number, 1, app="Code", title="")
+    following.poll()
+    assert "Accessibility permission" in following.warnings[0]
+    activitywatch.add(WINDOW, now - 10, 1, app="Code", title="a.py")
+    following.poll()
+    assert following.warnings == []
+
+
+def test_screenpipe_is_read_past_short_and_empty_pages_oldest_first(
+    screenpipe, follow, now, monkeypatch
+):
+    monkeypatch.setattr(screenpipe_follower, "PAGE_ITEMS", 5)
+    monkeypatch.setattr(screenpipe_follower, "BATCH_ITEMS", 30)
+    kept = [n for n in range(100) if n % 7 and not 40 <= n < 55]
+    for n in range(100):
+        screenpipe.add("ocr", now - 9000 + 60 * n, n not in kept, frame_id=n, text=str(n))
+    following = follow(screenpipe)
+    assert following.poll() == [str(n) for n in kept]
+    assert following.poll() == [str(n) for n in kept]
+    assert following.deliveries == len(kept)
+
+
+def test_screenpipe_late_audio_and_one_frame_under_two_types(screenpipe, follow, now):
+    screenpipe.add("ocr", now - 10, frame_id=1, text="seen")
+    screenpipe.add("accessibility", now - 10, id=1, text="seen")
+    screenpipe.add("audio", now - 20, chunk_id=1, transcription="first")
+    following = follow(screenpipe)
+    following.poll()
+    screenpipe.add("audio", now - 600, chunk_id=1, transcription="late")
+    following.restart()
+    assert following.poll() == ["first", "seen", "late"]
+
+
+def test_screenpipe_busy_and_wanting_a_key(screenpipe, follow, now, monkeypatch):
+    monkeypatch.setattr(server, "_BUSY_WAITS_SECONDS", (0, 0))
+    screenpipe.add("ocr", now - 10, frame_id=1, text="seen")
+    screenpipe.key = "sesame"
+    following = follow(screenpipe)
+    assert following.poll() == []
+    assert "screenpipe auth token" in following.warnings[0]
+    monkeypatch.setenv("SCREENPIPE_API_KEY", "sesame")
+    following.restart()
+    screenpipe.faults = [503, 408]
+    assert following.poll() == ["seen"]

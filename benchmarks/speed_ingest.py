@@ -1,0 +1,96 @@
+"""Events a second, beside the bare embedder and Chroma."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.screen_frames import screen_day
+from benchmarks.speed_peers import Chroma, label
+from benchmarks.speed_stores import Row, default_encoder, read_rows, turns
+from benchmarks.speed_timing import Timing, header
+from pipeline.embedding.files import TOKENIZER, find_weights
+from salience import Mind
+
+_CALL_EVENTS = 512
+# Chroma does the same work for every frame, and would take ten minutes over all of them.
+_CHROMA_FRAMES = 128
+_BARE_BATCH = 32
+
+Ingest = Callable[[Sequence[Row]], object]
+
+
+def main(data: Path) -> None:
+    chroma = label("Chroma", "chromadb")
+    real = turns(data)
+    texts = [turn["text"] for turn in real]
+    # One stream, as five conversations in one mind would overlap in time.
+    short = [turn | {"time": 1_700_000_000 + 30 * place} for place, turn in enumerate(real)]
+    windows = read_rows(data / "windows" / "events.jsonl")
+    day = list(screen_day(texts))
+    _salience(short[:20])
+    header("input", "events", "Salience, a second", "beside", "a second", "ratio", "ratio in CPU")
+    bare = {
+        "the bare embedder, a text a call": _singly,
+        "the bare embedder, in batches": _batched(),
+    }
+    _compare("all-new short texts", short, short, bare)
+    for name, events, sample in (
+        ("window titles", windows, windows),
+        ("the screen day", day, day[:_CHROMA_FRAMES]),
+    ):
+        with tempfile.TemporaryDirectory() as folder:
+            _compare(name, events, sample, {chroma: Chroma(Path(folder)).ingest})
+
+
+def _compare(name: str, events: list[Row], sample: list[Row], rivals: dict[str, Ingest]) -> None:
+    """Salience runs before and after its rivals, and the mean of the two counts."""
+    ours, theirs = Timing(), {rival: Timing() for rival in rivals}
+    ours.add(_salience, events)
+    for rival, ingest in rivals.items():
+        for start in range(0, len(sample), _CALL_EVENTS):
+            theirs[rival].add(ingest, sample[start : start + _CALL_EVENTS])
+    ours.add(_salience, events)
+    rate, cpu_rate = 2 * len(events) / sum(ours.wall), 2 * len(events) / sum(ours.cpu)
+    for rival, timing in theirs.items():
+        other, other_cpu = len(sample) / sum(timing.wall), len(sample) / sum(timing.cpu)
+        print(
+            f"| {name} | {len(events):,} | {rate:,.0f} | {rival} | {other:,.0f} | "
+            f"{rate / other:.2f} | {cpu_rate / other_cpu:.2f} |",
+            flush=True,
+        )
+
+
+def _salience(events: Sequence[Row]) -> None:
+    """From creating the mind to closing it, with both indexes written."""
+    with tempfile.TemporaryDirectory() as home, Mind.open(home) as mind:
+        if mind.ingest(events).stored != len(events):
+            raise RuntimeError("not every event was stored")
+
+
+def _singly(events: Sequence[Row]) -> None:
+    default_encoder().embed([event["text"] for event in events])
+
+
+def _batched() -> Ingest:
+    """ONNX Runtime with its own defaults, on padded batches of texts of like length."""
+    import onnxruntime
+    from tokenizers import Padding, Tokenizer
+
+    folder, weights = find_weights(default_encoder().name)
+    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER)).compile()
+    session = onnxruntime.InferenceSession(str(weights), providers=["CPUExecutionProvider"])
+
+    def embed(events: Sequence[Row]) -> None:
+        texts = sorted((event["text"] for event in events), key=len)
+        for start in range(0, len(texts), _BARE_BATCH):
+            batch = tokenizer.encode_batch(texts[start : start + _BARE_BATCH], padding=Padding())
+            ids, mask = (
+                np.array([e.ids for e in batch]),
+                np.array([e.attention_mask for e in batch]),
+            )
+            feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids}
+            np.einsum("btd,bt->bd", session.run(None, feed)[0], mask.astype(np.float32))
+
+    return embed

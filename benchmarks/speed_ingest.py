@@ -32,8 +32,8 @@ def main(data: Path) -> None:
     _salience(short[:20])
     header("input", "events", "Salience, a second", "beside", "a second", "ratio", "ratio in CPU")
     bare = {
-        "the bare embedder, a text a call": _singly,
-        "the bare embedder, in batches": _batched(),
+        "the bare model, a text a call": _singly,
+        "the bare model, in batches": _batched(),
     }
     _compare("all-new short texts", short, short, bare)
     for name, events, sample in (
@@ -86,10 +86,8 @@ def _batched() -> Ingest:
         texts = sorted((event["text"] for event in events), key=len)
         for start in range(0, len(texts), _BARE_BATCH):
             batch = tokenizer.encode_batch(texts[start : start + _BARE_BATCH], padding=Padding())
-            ids, mask = (
-                np.array([e.ids for e in batch]),
-                np.array([e.attention_mask for e in batch]),
-            )
+            ids = np.array([encoded.ids for encoded in batch])
+            mask = np.array([encoded.attention_mask for encoded in batch])
             feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids}
             np.einsum("btd,bt->bd", session.run(None, feed)[0], mask.astype(np.float32))
 

@@ -100,6 +100,9 @@ class _Prepared:
     def __getattr__(self, name: str) -> Any:
         return getattr(self.real, name)
 
+    def foresee(self, texts: Sequence[str]) -> None:
+        """There is nothing to start on."""
+
     def embed(self, texts: Sequence[str]) -> Vectors:
         rows = [self.known[t] if t in self.known else self.real.embed([t])[0] for t in texts]
         return np.array(rows, np.float32).reshape(-1, self.real.dimensions)

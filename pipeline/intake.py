@@ -5,9 +5,11 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from datetime import tzinfo
 from itertools import islice
 
+from pipeline.foresight import Foresight, one_ahead
 from pipeline.owner.host import Host
 from pipeline.privacy import load_policy
 from schemas.event import DEFAULT_MIND
@@ -50,9 +52,13 @@ class Intake:
 
     def take(self, rows: Iterable[Row]) -> Counts:
         """Store the rows, a batch at a time. The counts are those of everything taken so far."""
-        for batch in self.perceived(rows):
-            for mind, request in batch.items():
-                self.counts += self._host.call(mind, request)
+        # The model starts on the next batch while the stages work on this one.
+        with closing(Foresight(self._host)) as foresight:
+            for batch in one_ahead(map(foresight.begin, self.perceived(rows))):
+                for mind, request in batch.items():
+                    counts = self._host.call(mind, request)
+                    self.counts += counts
+                    foresight.end(request, counts)
         return self.counts
 
     def perceived(self, rows: Iterable[Row]) -> Iterator[dict[str, Absorb]]:

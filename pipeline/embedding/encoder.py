@@ -2,8 +2,8 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
@@ -21,9 +21,9 @@ _ERRORS_ONLY = 3
 _POOLED_OUTPUT = "sentence_embedding"
 _POOL: dict[Pooling, Callable[[Vectors], Vectors]] = {
     "mean": lambda states: states.mean(axis=0),
-    "cls": lambda states: states[0],
+    "cls": lambda states: states[0].copy(),
     "max": lambda states: states.max(axis=0),
-    "last": lambda states: states[-1],
+    "last": lambda states: states[-1].copy(),
     "weighted": lambda states: np.arange(1, len(states) + 1, dtype=np.float32) @ states,
 }
 _INPUTS: dict[str, Callable[[Numbers], Numbers]] = {
@@ -66,27 +66,59 @@ class OnnxEncoder:
         self.dimensions = len(self.probe)
         prefix = self.count_tokens(self.recipe.document_prefix) - self.count_tokens("")
         self.max_tokens = self.recipe.max_tokens - prefix
-        self._workers = ThreadPoolExecutor(min(_cores(), _MOST_WORKERS), "salience-embed")
+        # One more than there are cores, as one is often waiting for the GIL.
+        self._workers = ThreadPoolExecutor(min(_cores() + 1, _MOST_WORKERS), "salience-embed")
+        self._foreseen: dict[str, Future[Vectors]] = {}
 
     def count_tokens(self, text: str) -> int:
         return len(self._tokenizer.encode(text, padding=None, truncation=None))
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         # One text a call: in a batch, an int8 model's vector depends on its neighbours.
-        run = self._workers.map if len(texts) > 1 else map
-        prefixed = [self.recipe.document_prefix + text for text in texts]
-        return np.array(list(run(self._one, prefixed)), np.float32).reshape(-1, self.dimensions)
+        if len(texts) == 1 and texts[0] not in self._foreseen:
+            return self._one(self.recipe.document_prefix + texts[0])[None]
+        jobs = [self._foreseen.pop(text, None) or self._start(text) for text in texts]
+        try:
+            # From the last, so that this thread wakes once and not for each.
+            pooled = [job.result() for job in reversed(jobs)][::-1]
+        except BaseException:
+            for job in jobs:
+                job.cancel()
+            raise
+        return unit(np.array(pooled, np.float32).reshape(-1, self.dimensions))
 
     def embed_cue(self, cue: str) -> Vectors:
         return self._one(self.recipe.query_prefix + cue)
 
+    def foresee(self, texts: Iterable[str]) -> Callable[[], None]:
+        """Start on texts that `embed` may soon be given. Call the result to drop the rest."""
+        new = [text for text in dict.fromkeys(texts) if text not in self._foreseen]
+        started = {text: self._start(text) for text in new}
+        self._foreseen.update(started)
+
+        def drop() -> None:
+            for text in started:
+                if job := self._foreseen.pop(text, None):
+                    job.cancel()
+
+        return drop
+
     def _one(self, text: str) -> Vectors:
+        return unit(self._run(self._feed(text)))
+
+    def _start(self, text: str) -> Future[Vectors]:
+        # The workers get as little Python as can be, since each bit of it waits for the GIL.
+        return self._workers.submit(self._run, self._feed(self.recipe.document_prefix + text))
+
+    def _feed(self, text: str) -> dict[str, Numbers]:
         tokens = self._tokenizer.encode(text, padding=None, truncation=self._cut).ids
         # A tokenizer that adds no marks of its own makes nothing of an empty text.
         ids = np.array([tokens or [0]], np.int64)
-        feed = {name: _INPUTS[name](ids).astype(dtype) for name, dtype in self._inputs.items()}
+        return {name: np.asarray(_INPUTS[name](ids), kind) for name, kind in self._inputs.items()}
+
+    def _run(self, feed: dict[str, Numbers]) -> Vectors:
         states = np.asarray(self._session.run([self._output], feed)[0][0], np.float32)
-        return unit(states if states.ndim == 1 else _POOL[self.recipe.pooling](states))
+        return states if states.ndim == 1 else _POOL[self.recipe.pooling](states)
 
 
 def _open_session(weights: str) -> onnxruntime.InferenceSession:

@@ -8,8 +8,8 @@ between any two calls and nobody meets a lock error.
 import json
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -88,6 +88,14 @@ class Host:
             except OwnerGoneError:
                 continue
         raise self._unreachable(mind)
+
+    def foresee(self, mind: str, texts: list[str]) -> Callable[[], None] | None:
+        """Let the model start on these texts, if this process owns the mind or can."""
+        with suppress(OwnerGoneError):
+            if self.hold_if_free(mind):
+                with self._using(mind) as engine, engine.reading():
+                    return engine.encoder.foresee(texts)
+        return None
 
     def keeps(self, mind: str) -> bool:
         """Whether to refuse when asked to yield the mind."""

@@ -43,6 +43,8 @@ class Database:
         spill = {"temp_directory": f"{path}.tmp"}
         self.connection = duckdb.connect(config=_CONFIG | spill)
         try:
+            # DuckDB would draw its bar for a slow query on stdout, among the results.
+            self.connection.execute("SET enable_progress_bar = false")
             self.connection.execute(f"ATTACH {quoted(path)} AS mind ({LAYOUT}); USE mind")
             self._load_meta()
             bring_up_to_date(self)

@@ -18,12 +18,13 @@ class Content:
     def absorb(self, event: Event, ledger: Ledger) -> None:
         if event.kind == "snapshot" and self._screens.absorb(event, event.text or "", ledger):
             return
-        if text := _wording(event):
+        if text := wording(event):
             for moment in dict.fromkeys(map(ledger.moment, self._chunker.split(text))):
                 ledger.sight(moment)
 
 
-def _wording(event: Event) -> str | None:
+def wording(event: Event) -> str | None:
+    """What an event says, unless it is a screen."""
     if event.kind == "command" and event.text:
         return event.text
     text = "" if event.kind == "snapshot" else repair(event.text or "").strip()

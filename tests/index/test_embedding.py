@@ -11,7 +11,9 @@ import pytest
 from onnx import TensorProto
 
 from pipeline.embedding.encoder import OnnxEncoder, load_encoder
+from pipeline.intake import BATCH_ROWS
 from pipeline.settings import Settings
+from salience import Mind
 from schemas.errors import ModelError
 from schemas.settings import EmbeddingSettings
 from stages.geometry import unit
@@ -185,3 +187,25 @@ def test_the_runtimes_telemetry_is_off(tiny, tmp_path):
     environment = {"HOME": str(user), "PYTHONPATH": os.environ["PYTHONPATH"]}
     subprocess.run([sys.executable, "-c", script], env=environment, check=True)
     assert list(user.iterdir()) == []
+
+
+def test_a_foreseen_text_gets_the_same_vector_and_a_wrong_guess_is_dropped():
+    encoder = load_encoder(Settings().model)
+    texts = ["the kettle is broken", "a heron by the canal"]
+    alone = [encoder.embed([text])[0] for text in texts]
+    drop = encoder.foresee([texts[0], "never asked for"])
+    assert np.array_equal(encoder.embed(texts), alone)
+    drop()
+    assert encoder._foreseen == {}
+
+
+def test_the_batch_before_a_failing_one_is_stored(home, tiny, monkeypatch):
+    def events():
+        yield from ({"time": 1_767_600_000 + n, "text": f"parcel {n}"} for n in range(BATCH_ROWS))
+        raise ConnectionResetError
+
+    monkeypatch.setenv("SALIENCE_MODEL", str(tiny()))
+    with Mind.open(home) as mind:
+        with pytest.raises(ConnectionResetError):
+            mind.ingest(events())
+        assert mind.status().events == BATCH_ROWS

@@ -71,11 +71,8 @@ class Turn:
         if same and (repeated := self._repeat(same, settled=reason is None)):
             return repeated
         label = request.label if origin == "added" else request.label and title_for(request.label)
-        fact = request.fact
-        if origin == "told" and request.label and len(fact.split()) < 3:
-            fact = f"{request.label}: {fact}"  # "42" alone would answer no question.
         note = self._notebook.add(
-            fact,
+            request.fact,
             self._event,
             state="suggested" if reason else "active",
             speaker=self._spoken.speaker,

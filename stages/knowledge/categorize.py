@@ -16,23 +16,23 @@ _REPLIES = r"""answers?|repl(?:y|ies)|responses?|explanations?|summaries|feedbac
 # The first rule that matches decides, so what a note is *for* comes before what it is *about*.
 _RULES: tuple[tuple[Category, Pattern], ...] = (
     (Category.OPEN_QUESTIONS, any_word(
-        r"""(?:unclear|unknown|not (?:sure|clear|known)|unsure|find out|ask (?:me
-        |the user)(?: later)?) (?:whether|if|what|why|how|which)
+        r"""(?:unclear|unknown|not (?:sure|clear|known)|unsure|find out
+          |ask (?:me|the user)(?: later)?) (?:whether|if|what|why|how|which)
         |open question|(?:haven'?t|hasn'?t|not yet) decided|undecided""")),
     (Category.BOUNDARIES, Pattern(
         rf"""^(?:please )?(?:you (?:should |must |may )?)?(?:{_NOT}|not|avoid|stop)\b
         |\b(?:{_NOT} (?:ever )?want(?! to (?:miss|forget|lose))|off[-\s]limits|boundar(?:y|ies)
-        |not (?:comfortable|ok|okay) (?:with|\w+ing)
-        |(?:rather|prefer) not(?: to)? (?:talk|discuss|be)|(?:must|should) (?:never|not)|mustn'?t
-        |without (?:asking|my (?:permission|approval|consent))
-        |{_NOT} (?:mention|bring up|discuss|contact|(?:take|answer) (?:calls|meetings)
-        |like (?:to talk|talking))|ask (?:me )?(?:first|before))\b""")),
+          |not (?:comfortable|ok|okay) (?:with|\w+ing)
+          |(?:rather|prefer) not(?: to)? (?:talk|discuss|be)|(?:must|should) (?:never|not)|mustn'?t
+          |without (?:asking|my (?:permission|approval|consent))
+          |{_NOT} (?:mention|bring up|discuss|contact|(?:take|answer) (?:calls|meetings)
+          |like (?:to talk|talking))|ask (?:me )?(?:first|before))\b""")),
     (Category.WORRIES, any_word(
         r"""worr(?:y|ies|ied|ying)|anxious|anxiety|afraid|scared|scares|fears?|nervous|concerned
-        |dreads?|stress(?:ed|es)|panics?|keeps me up""")),
+        |dreads?|stress(?:ed|es| me)|panics?|keeps me up""")),
     (Category.DISCOURAGERS, any_word(
-        r"""discourag\w+|demotivat\w+|demorali[sz]\w+|dishearten\w+|overwhelm\w+|(?:loses?
-        |kills? my) (?:heart|motivation|interest|steam|momentum)
+        r"""discourag\w+|demotivat\w+|demorali[sz]\w+|dishearten\w+|overwhelm\w+
+        |(?:loses?|kills? my) (?:heart|motivation|interest|steam|momentum)
         |gives? up|want to quit|struggles?|frustrat\w+|drains? me|puts? me off|procrastinat\w+
         |shut down when|gets? stuck|have (?:trouble|a hard time)""")),
     (Category.MOTIVATORS, any_word(
@@ -49,14 +49,14 @@ _RULES: tuple[tuple[Category, Pattern], ...] = (
         |life goal|retire|bucket list
         |(?:in|within|next) (?:\w+|a few) years|by (?:the time i|age|20[3-9]\d)""")),
     (Category.TONE, Pattern(
-        rf"""\b(?:{_REPLIES}|(?:wants?|like|needs?|prefers?) (?:you|the (?:ai|assistant
-        |mentor)) to|(?:call|address) me|talk to me
-        |be (?:more )?(?:direct|blunt|brief|concise|gentle|honest|formal|casual)|sugar-?coat\w*
-        |plain (?:english|language)|code (?:first|before)
-        |(?:cite|wants?) sources)\b|^(?:always )?(?:respond|explain|speak|write|cite)\b""")),
+        rf"""\b(?:{_REPLIES}|(?:wants?|like|needs?|prefers?) (?:you|the (?:ai|assistant|mentor)) to
+          |(?:call|address) me|talk to me
+          |be (?:more )?(?:direct|blunt|brief|concise|gentle|honest|formal|casual)|sugar-?coat\w*
+          |plain (?:english|language)|code (?:first|before)|(?:cite|wants?) sources)\b
+        |^(?:always )?(?:respond|explain|speak|write|cite)\b""")),
     (Category.CURRENT_GOALS, any_word(
         r"""goals?|(?:trying|aiming|planning|hoping|aims?|plans?|hopes?|intends?|wants?|would like
-        |i'd like) to(?! (?:learn|be called))
+          |i'd like) to(?! (?:learn|be called))
         |working towards?|saving (?:up )?for|resolution|my (?:aim|target|objective)""")),
     (Category.LEARNING, any_word(
         r"""learn(?:s|ing|er)?|(?:i'?m|am|is) studying(?! at)|curious about|interested in
@@ -70,20 +70,20 @@ _RULES: tuple[tuple[Category, Pattern], ...] = (
         |(?:go|goes|like|love|prefer|enjoy|hate)s? (?:running|climbing|for (?:a )?(?:run|walk)s?)
         |run \d+ ?(?:k|km|miles?)|strength training|bouldering|tennis""")),
     (Category.LIFE_SEASON, any_word(
-        r"""(?:just|recently) (?:moved|started|changed|switched|left|had|got|graduated|retired
-        |lost|became)|(?:parental|maternity|paternity|sick) leave|sabbatical
+        r"""(?:just|recently) (?:moved|started|changed|switched|left|had|got|graduated|retired|lost
+          |became)|(?:parental|maternity|paternity|sick) leave|sabbatical
         |pregnant|newborn|new (?:baby|parent|dad|mum|mom|job)|between jobs|job[-\s]hunting
         |going through|in the middle of|divorce\w*|grieving|these days
-        |(?:am|i'?m|are|we'?re) (?:moving|relocating|expecting)|caring for|season of|(?:final
-        |first|last) year of|getting married""")),
+        |(?:am|i'?m|are|we'?re) (?:moving|relocating|expecting)|caring for|season of
+        |(?:final|first|last) year of|getting married""")),
     (Category.WEEKLY_ROUTINES, any_word(
-        rf"""{_DAY}s|(?:every|each)(?: other| second)? (?:{_DAY}|week(?:end)?)|weekly|(?:a
-        |per) week|(?:on|at) (?:the )?weekends""")),
+        rf"""{_DAY}s|(?:every|each)(?: other| second)? (?:{_DAY}|week(?:end)?)|weekly
+        |(?:a|per) week|(?:on|at) (?:the )?weekends""")),
     (Category.DAILY_ROUTINES, any_word(
-        r"""(?:every|each) (?:day|morning|evening|night|afternoon|weekday)|daily|nightly|(?:a
-        |per) day|(?:wakes?|gets?) up|go(?:es)? to (?:bed|sleep)
-        |before bed|on weekdays|(?:morning|evening|bedtime) routine|(?:after|before) (?:breakfast
-        |lunch|dinner)|first thing""")),
+        r"""(?:every|each) (?:day|morning|evening|night|afternoon|weekday)|daily|nightly
+        |(?:a|per) day|(?:wakes?|gets?) up|go(?:es)? to (?:bed|sleep)
+        |before bed|on weekdays|(?:morning|evening|bedtime) routine
+        |(?:after|before) (?:breakfast|lunch|dinner)|first thing""")),
     (Category.DISLIKES, any_word(
         rf"""dislikes?|hates?|detests?|loathes?|despises?|can(?:'?t|not) (?:stand|bear)
         |{_NOT} (?:really )?(?:like|enjoy|care for)
@@ -99,8 +99,8 @@ _RULES: tuple[tuple[Category, Pattern], ...] = (
     (Category.BACKGROUND, any_word(
         r"""name is|(?:i'?m|am|is) (?:called|named|from|married|an? \w+)|born|grew up|birthday
         |years old|pronouns|lives? in|based in|native|speaks?
-        |hometown|nationality|time ?zone|vegetarian|vegan|\w+-handed|go by|(?:have
-        |has) \w+ (?:kids|children|sons?|daughters?|brothers?|sisters?)""")),
+        |hometown|nationality|time ?zone|vegetarian|vegan|\w+-handed|go by
+        |(?:have|has) \w+ (?:kids|children|sons?|daughters?|brothers?|sisters?)""")),
 )  # fmt: skip
 
 # What people are harmed by having kept or repeated: the special categories of data protection law,
@@ -122,8 +122,8 @@ _SENSITIVE_SUBJECT = any_word(
 _NAMES: tuple[tuple[Category, str], ...] = (
     (Category.LONG_TERM_GOALS, r"(?:long[-\s]?term|life) goals?|dreams?|ambitions?"),
     (Category.CURRENT_GOALS, r"(?:current |short[-\s]?term |\w+ )?goals?"),
-    (Category.DISLIKES, r"dislikes?|pet peeves?"),
-    (Category.LIKES, r"likes?|favou?rites?"),
+    (Category.DISLIKES, r"dislikes?|pet peeves?|something i (?:dislike|hate)"),
+    (Category.LIKES, r"likes?|favou?rites?|something i (?:like|love|enjoy)"),
     (Category.MOTIVATORS, r"motivators?|motivations?"),
     (Category.DISCOURAGERS, r"discourag\w+|(?:some)?things? that discourages?(?: me)?"),
     (Category.WEEKLY_ROUTINES, r"weekly (?:routines?|habits?)"),
@@ -155,7 +155,7 @@ _CALLED = tuple(
 _TITLE_OPENING = Pattern(r"""
     (?:one of )?my (?:[\w-]+ )?(?:goals?|dream|aim|plan)\b[^.]{0,40}? is to\s+
     |(?:i|(?:the )?user)(?:'?m| am| is)? (?:really )?(?:wants?|trying|plans?|planning|hopes?
-    |would like) to\s+
+      |would like) to\s+
     |(?:i|(?:the )?user)(?:'?m| am| is)(?: an?)? |(?:i|(?:the )?user) (?:really )?|(?:my|the) """)
 _SMALL_WORD = any_word(
     "an?|the|and|but|or|of|to|in|on|at|by|for|with|from|as|over|than|is|are|my|when|that|if"

@@ -6,22 +6,21 @@ from stages.knowledge.wording import Pattern, any_word, plain
 
 _AUXILIARY = r"""is|are|am|was|were|has|have|had|does|do|did|will|would|can|cannot|could|should
     |must|may|might
-    |(?:is|are|was|were|has|have|does|do|did|wo|ca|could|should|must)n'?t|\w+'(?:re|ve|ll|m)|(?:it
-    |he|she|there)'s"""
+    |(?:is|are|was|were|has|have|does|do|did|wo|ca|could|should|must)n'?t|\w+'(?:re|ve|ll|m)
+    |(?:it|he|she|there)'s"""
 _COMMON_VERB = r"""(?:like|love|hate|prefer|want|need|use|live|work|run|go|goe|take|start|end|open
-    |close|own|mean
-    |require|expire|happen|belong|report|make|keep|get|come|cost|lead|manage|handle|listen|deploy
-    |ship|meet
-    |dislike|enjoy|eat|drink|speak|leave|depend|help|motivate|stand|sit|point|return|fail|break
-    |renew)s
+      |close|own|mean|require|expire|happen|belong|report|make|keep|get|come|cost|lead|manage
+      |handle|listen|deploy|ship|meet|dislike|enjoy|eat|drink|speak|leave|depend|help|motivate
+      |stand|sit|point|return|fail|break|renew)s
     |moved|changed|left|joined|died|became|switched"""
 _FINITE_VERB = any_word(f"{_AUXILIARY}|{_COMMON_VERB}")
 _FRONTED = r"""(?:(?:on|in|at|for|every|each|after|before|during|when|whenever|if|since|as of|from
-    |most|next|this)\b[^,.]{1,60}?,?\s+
-    |(?:usually|normally|generally|sometimes|currently|lately|today|tomorrow|now|personally),? )?"""
+      |most|next|this)\b[^,.]{1,60}?,?\s+
+    |(?:usually|normally|generally|sometimes|currently|lately|today|tomorrow|now
+      |personally),? )?"""
 _SPEAKER_DOES = Pattern(
-    rf"""{_FRONTED}(?:(?:i|we)(?:'(?:m|d|ve|ll|re))?|im|ive|(?:the )?(?:user|owner)(?! (?:to|of|id
-    |name)\b)) \S+"""
+    rf"""{_FRONTED}(?:(?:i|we)(?:'(?:m|d|ve|ll|re))?|im|ive
+    |(?:the )?(?:user|owner)(?! (?:to|of|id|name)\b)) \S+"""
 )
 _SPEAKERS_THING = Pattern(
     r"(?:(?:one|some|all|both) of )?(?:my|our|(?:the )?user'?s) (?P<rest>\S+ .+)"
@@ -50,9 +49,9 @@ _OPENS_A_CLAUSE = any_word(
 _INFLECTED = Pattern(r"\S+(?: \S+){0,3}? [a-z]{2,}(?:[^s']s|ed) \S")
 _STANDING = Pattern(r"""(?:always|never|only|not|don'?t|do not|avoid|no)\b
     |(?:answer|reply|respond|explain|address me|call me|speak|talk|be|use|keep|ask|cite|format
-    |include|prefer)\b
-    |.*\b(?:always|whenever|every|each time|from now on|by default|in future|before \w+ing|(?:when
-    |before|after) (?:i|you))\b""")
+      |include|prefer)\b
+    |.*\b(?:always|whenever|every|each time|from now on|by default|in future|before \w+ing
+      |(?:when|before|after) (?:i|you))\b""")
 _EMPTY = any_word(
     """this|that|it|these|those|please|pls|for|me|later|now|somehow|something|thing|things|too|one
     |ok|okay|thanks

@@ -17,9 +17,9 @@ _LASTING = Pattern(r"""(?:(?:honestly|personally|also|and|but|so|well|btw|actual
     (?P<fact>(?:
     i (?:(?:really|just|always|usually|generally|often|absolutely|much) )?(?:
         (?:like|love|enjoy|prefer|dislike|hate|can'?t stand|(?:don'?t|do not) (?:like|enjoy))
-        |struggle (?:with|to)|worry about|(?:work|learn|focus) best|live in|work (?:as|at)
-        |(?:get|feel) (?:\w+ )?(?:worried|anxious|discouraged|overwhelmed|motivated) (?:when|if|by)
-        |(?:don'?t |do not )?want (?:the (?:ai|assistant|mentor)|you) to (?:be|always|never|stop))
+      |struggle (?:with|to)|worry about|(?:work|learn|focus) best|live in|work (?:as|at)
+      |(?:get|feel) (?:\w+ )?(?:worried|anxious|discouraged|overwhelmed|motivated) (?:when|if|by)
+      |(?:don'?t |do not )?want (?:the (?:ai|assistant|mentor)|you) to (?:be|always|never|stop))
     |i (?:always|usually|never)(?! (?:\w+ed|thought|knew|said|saw|had|got|heard|meant)\b)
     |i(?:'?m| am) (?:allergic to|training for|motivated by|learning)
     |(?:one of )?my (?:[\w-]+ )?(?:goals?|dream)\b[^.]{0,60}? is|my favou?rite \w+ is
@@ -28,8 +28,8 @@ _LASTING = Pattern(r"""(?:(?:honestly|personally|also|and|but|so|well|btw|actual
 _FLEETING = any_word(
     r"""it|this(?! (?:year|month|quarter))|that|these|those|them|him|her|your|yours|here|today
     |tonight
-    |right now|to(?=\W*$)|how|what|the (?:idea|sound|look|way)|lol|jk|(?:love|like|hate) (?:you
-    |u)"""
+    |right now|to(?=\W*$)|how|what|the (?:idea|sound|look|way)|lol|jk
+    |(?:love|like|hate) (?:you|u)"""
 )
 
 

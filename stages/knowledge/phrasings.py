@@ -37,21 +37,22 @@ _LEAD_IN = Pattern(rf"""[^\w{QUOTED}]*(?:(?:
     |thanks|thank you|sorry|listen
     |{_PLEASE}|do(?= (?:please |remember|keep|note|bear))|always|important(?:ly)?|quickly
     |quick (?:one|thing|note|request|favou?r)|real quick|lastly|finally|again|plus
-    |(?:one|another|a) (?:more |last |other |quick |small )?thing|before i forget|while (?:i'?m
-    |you'?re|we'?re) at it
+    |(?:one|another|a) (?:more |last |other |quick |small )?thing|before i forget
+    |while (?:i'?m|you'?re|we'?re) at it
     |from now on|going forward|in (?:the )?future|for (?:the future|next time|later|the record)
     |heads up
     |salience|assistant|claude|mentor|agent|bot|(?!remember|note)(?-i:[A-Z][a-z]+)(?=,)|@\w+
     |(?:be|make) sure(?: to| that you| you)?|go ahead and|do me a favou?r and|let'?s|try to
-    |(?:i|we)(?: really| also| just)? (?:want|need|would like|would love) you to|(?:i
-    |we)'?d (?:like|love) (?:for )?you to
-    |it(?:'?s| is) important (?:that you|for you to|to)|you (?:should|must|need to|have to)
+    |(?:i|we)(?: really| also| just)? (?:want|need|would like|would love) you to
+    |(?:i|we)'?d (?:like|love) (?:for )?you to
+    |it(?:'?s| is) important (?:that you|for you to|to)|you (?:should|must|need to|have to|can|may)
+    |(?:i (?:want|would like)|i'?d like) to(?= (?:add|save|make|create|store) an? (?:new )?memory)
     |(?:it'?d|it would) (?:be (?:great|good|nice|helpful)|help) if you(?: could| would)?
-    |(?P<asks>(?:can|could|would|will) (?:you|u)(?: mind)?)
+    |(?P<asks>(?:can|could|would|will) (?:you|u)(?: mind)?|(?:can|could|may) i(?= add| save))
     )\b[^\w{QUOTED}]*)*""")
 
-_THIS = r"""(?:the following|(?:this|that|the|one) (?:fact|detail|preference|info(?:rmation)?
-    |thing)|this|that|it|something)"""
+_THIS = r"""(?:(?:the following|this|that|the|one) (?:fact|detail|preference|info(?:rmation)?|thing)
+    |the following|this|that|it|something)"""
 _STORE = r"""(?:(?:your|my|the|our) )?(?:(?:long[-\s]term|permanent|persistent|saved) )?
     (?:memory(?: bank)?|memories)|(?:your|my) (?:notes|profile)|what you know about me"""
 _PUT = r"(?:add|save|store|put|commit|keep|write|record|log|file|stick|pin|note|persist|hold)"
@@ -65,33 +66,38 @@ _OF_MEMORY = Pattern(rf"""(?:
     {_PUT}(?: {_THIS})? {_IN_STORE}
     |(?:add|create|save|store|make|record|keep) {_A_MEMORY}memory(?: (?:entry|note))?
     |update (?:{_STORE})(?: with(?: {_THIS})?| to (?:say|reflect|note))?
-    |(?:the|this|my) (?:new )?memory (?:will be|should be|is(?= ?:))|(?:new memory
-    |memory(?: update)?|to remember)(?= ?:)
-    |(?:here(?:'?s| is) )?(?:something|an? (?:fact|thing)|(?:one
-    |another)(?: more)? thing) (?:(?:for you |i want you |i'?d like you )?to|you should) remember
+    |(?:the|this|my) (?:new )?memory (?:will be|should be|is(?= ?:))
+    |(?:new memory|memory(?: update)?|to remember)(?= ?:)
+    |(?:here(?:'?s| is) )?(?:something|an? (?:fact|thing)
+      |(?:one|another)(?: more)? thing) (?:(?:for you |i want you |i'?d like you )?to
+      |you should) remember
     |to remember(?= about me| is that)|note to self|for future reference
+    |i (?:want|need|would like) {_THIS} (?:remembered|saved)|let it be (?:noted|remembered)
     |(?<=so\s)(?:that )?you remember(?=[,:])
     )\b""")
 _REMEMBERS = Pattern(rf"""(?:
-    (?:{_REMEMBER}|{_DO_NOT_FORGET})(?: {_THIS}(?= ?[:,.;\n–—-]| (?:as|about|for|under|please)\b))?
+    (?:{_REMEMBER}|{_DO_NOT_FORGET})
+      (?: {_THIS}(?= ?[:,.;\n–—-]| (?:as|about|for|under|please)\b)| this(?= (?:i|my)\b))?
     |(?:keep|bear)(?: {_THIS})? in mind
     )\b""")
 # Verbs that are mostly about other things.
 _FILES_AWAY = Pattern(rf"""(?:
-    (?:make|take|add|save|create|keep|leave) {_A_MEMORY}note(?: of(?: {_THIS})?)?
+    (?:make|take|add|save|create|keep|leave) {_A_MEMORY}(?:note|record)(?: of(?: {_THIS})?)?
+    |keep track of
     |(?:write|note|jot|put|take|mark)(?: {_THIS})? down(?: {_THIS}(?= ?:))?
-    |(?:save|store|record|note|log|keep|add|file|(?:hold|hang) on ?to)(?: (?!that (?:i|my|we|our
-    |the|user)\b){_THIS}(?: away)?
+    |(?:save|store|record|note|log|retain|keep|add|file
+      |(?:hold|hang) on ?to)(?: (?!that (?:i|my|we|our|the|user)\b){_THIS}(?: away)?
       | (?:an? |my |user )?(?:preference|fact)(?= ?:| that\b))?
     )\b""")
 _QUALIFIER = Pattern(rf"""(?:,? (?:
-    {_PLEASE}|for me|about (?:me|myself|the user|us)|for (?:later|next time|good|ever|the future
-    |future (?:reference|\w+s))
+    {_PLEASE}|for me|about (?:me|myself|the user|us)
+    |for (?:later|next time|good|ever|the future|future (?:reference|\w+s))
     |(?:about|regarding) [\w']+(?: [\w']+){{0,3}}(?= ?:)|is(?= that\b| ?:)
     |forever|permanently|always|from now on|going forward|somewhere|too|as well|{_IN_STORE}
     )\b)*""")
-_AS_NAME = Pattern(r""" (?:as|under) (?P<name>[\w&/'-]+(?: [\w&/'-]+){0,4}?)
-    (?= ?[:,.\n–—]| -+ | (?:that|i|i'm|(?<!of\s)my|for me)\b)""")
+_AS_NAME = Pattern(r""" (?:as|under)(?:(?= ?:| i\b)
+    | (?P<name>[\w&/'-]+(?: [\w&/'-]+){1,4}(?= ?:)
+      |[\w&/'-]+(?: [\w&/'-]+){0,4}?(?= ?[:,.\n–—]| -+ | (?:that|i|(?<!of\s)my|for me)\b)))""")
 _ANNOUNCED_TYPE = Pattern(r"""[,.]?(?: and)? ?(?:the memory|it) (?:will|should) be
     (?: (?P<name>(?:an? )?[\w-]+(?: [\w-]+){0,2}?)(?: (?:type|memory))?(?= ?:))?""")
 _TYPE = Pattern(r" (?P<name>(?:an? )[\w-]+(?: [\w-]+){0,2}?)(?: (?:type|memory))?(?= ?:)")
@@ -99,37 +105,46 @@ _TYPED_MEMORY = Pattern(
     r"(?:add|create|save|make) an? (?:new )?(?P<name>[\w-]+(?: [\w-]+)?) memory(?= ?:| that\b)"
 )
 _NO_PARTICULAR_CATEGORY = Pattern(
-    r"(?:(?:an?|my|one of my) )?(?:new )?(?:memory|note|fact|preferences?|reminder|important)"
+    r"""(?:(?:an?|my|one of my) )?(?:new )?(?:memory|note|fact|preferences?|reminder|important
+    |(?:some)?thing to remember)"""
 )
-_JOINT = Pattern(r"""(?P<mark> ?(?:[:,;\n–—]|[.!?…]+(?=\s)|-+>?(?=\s))+)? ?
-    (?P<that>(?:the fact |(?:which|that) says |saying )?that\b[:,]?|saying\b:?)? ?""")
+_JOINT = Pattern(r"""[*_]*(?P<mark> ?(?:[:,;\n–—]|[.!?…]+(?=\s)|-+>?(?=\s))+)? ?
+    (?P<that>(?:the fact |(?:which|that) says |saying )?that\b[:,]?|saying\b:?
+    |about how\b)?(?:\*\*)? ?""")
 _AROUND = Pattern(rf"{_PUT} (?P<fact>.+?) {_IN_STORE}(?:,? {_PLEASE})?[.!?\s]*")
-_CLOSING = Pattern(rf"""(?P<fact>.+?)(?:[.!,;\n–—]| -+)\s*
+_CLOSING = Pattern(rf"""(?P<fact>.+?)(?:[.!,;(\n–—]| -+| (?=so|please))\s*
     (?:(?:so|and|just|{_PLEASE}|always|(?:can|could|would|will) you|i (?:want|need) you to
-    |i'?d like you to|make sure (?:to|you)) )*
+      |i'?d like you to|make sure (?:to|you)) )*
     (?:(?P<plain>(?:{_REMEMBER}|{_DO_NOT_FORGET}) {_THIS}|{_PUT} {_THIS} {_IN_STORE}
-    |make a note(?: of {_THIS})?)
+      |make a note(?: of {_THIS})?)
       |(?P<filing>(?:save|store|note|record) (?:this|that)|(?:write|note|jot) {_THIS} down)
       |(?P<soft>(?:keep|bear) {_THIS} in mind)
     )(?:,? (?:{_PLEASE}|for me|about me|for (?:later|next time|the future|future reference)
-    |going forward))*(?P<end>[.!?\s]*)""")
+      |going forward))*(?P<end>[.!?)\s]*)""")
 _POLITE = any_word("(?:can|could|would|will) you")
 
-_REPORTS_SPEECH = Pattern(r""":\s*$|^\W*\w+(?: \w+)? ?:|\b(?:
-    said|says?|saying|wrote|writes|written|reads|told|tells|asked|quot(?:e|es|ed|ing)|typed?
-    |pasted?|forwarded
-    |example|e\.g|suppose|imagine|pretend|translate|summari[sz]e|proofread|rewrite|transcript|lyrics
-    |(?:e-?mail|message|text|letter|comment|note|excerpt) from|(?:this|the following) (?:e-?mail
-    |message|text|page)
+_REPORTS_SPEECH = Pattern(r""":\s*$|[^\W\d][\]>]? ?:\s|\b(?:
+    according to|said|says?|saying|wrote|writes|written|reads|told|tells|asked
+      |quot(?:e|es|ed|ing)|typed?|pasted?|forwarded|example|e\.g|suppose|imagine|pretend|translate
+      |summari[sz]e|proofread|rewrite|transcript|lyrics
+      |(?:e-?mail|message|text|letter|comment|note|excerpt) from
+      |(?:this|the following) (?:e-?mail|message|text|page)
     )\b""")
 _TAKES_IT_BACK = Pattern(r"""\b(?:just kidding|jk|only joking|never ?mind|scratch that
-    |just an example
-    |(?:don'?t|do not) (?:actually |really )?(?:save|remember|store|keep) (?:it|that|this))\W*$
-    |,\s*(?:(?:he|she|they|\w+) (?:said|wrote|told me)|said \w+)\W*$
+      |just an example
+      |(?:don'?t|do not) (?:actually |really )?(?:save|remember|store|keep) (?:it|that|this))\W*$
+    |,\s*(?:(?:he|she|they) \w+ed|\w+ (?:said|wrote|told me)|said \w+)\W*$
+    |\b(?:if i (?:\w+ed|told|tell|ask|say|said)|after (?:a|you) \w+|tomorrow
+      |next (?:time|week))\b[\w\s]*\?$
     |\bis (?:a|an|the|one) (?:\w+ )?(?:phrase|phrasing|command|prefix|way to)\b""")
 _SIGN_OFF = Pattern(
     rf"""(?:(?:[,.!?]\s*|\s+)(?:thanks|thank you|thx|{_PLEASE})|, ?ok(?:ay)?|[.,] got it
     |, will you)+[.!?\s]*$"""
+)
+_CONDITION = any_word(r"if|when(?:ever)?|unless|until|not|never|\w+n't")
+_FOR_ELSEWHERE = Pattern(r"\b(?:to|in|into|on) (?:the|this|that|my|our) \w+(?: \w+)?$")
+_TOPIC = Pattern(
+    r"(?:about )?(?P<fact>my (?:preference|goal|dislike|allergy|habit) (?:for|to|of) .+)"
 )
 _INFINITIVE = Pattern(r"(?P<adverb>(?:never|not|always) )?to ")
 _HEDGE = any_word("somehow|maybe|perhaps|or something|i guess")
@@ -138,7 +153,7 @@ _HEDGE = any_word("somehow|maybe|perhaps|or something|i guess")
 @dataclass(frozen=True, slots=True)
 class Request:
     fact: str
-    """The words to keep, exactly as they were written."""
+    """The words to keep, as they were written."""
     category: Category | None = None
     """The category, if the speaker named one."""
     label: str | None = None
@@ -152,9 +167,14 @@ def read_request(text: str) -> Request | None:
     own = unquoted(text)
     if _TAKES_IT_BACK.within(own):
         return None
-    for start in sentence_starts(own):
+    sentences = sentence_starts(own)
+    asides = [comma.end() for comma in re.finditer(r",\s+", own[:_LONGEST_PREAMBLE])]
+    for start in sorted({*sentences, *asides}):
         if start > _LONGEST_PREAMBLE or _REPORTS_SPEECH.within(own[:start]):
             break
+        # "While we are here, remember that" asks; "If I forget, remember that" only might.
+        if _CONDITION.within(own[max(s for s in sentences if s <= start) : start]):
+            continue
         if request := _opening_request(text[start:], own[start:]):
             return request
     return _closing_request(text, own)
@@ -175,7 +195,7 @@ def _opening_request(text: str, own: str) -> Request | None:
     if around := _AROUND.whole(own[start:]):
         fact = text[start + around.start("fact") : start + around.end("fact")]
         fact = re.sub(r"^(?:the fact )?that\s+", "", fact)
-        if is_about_speaker(_bare(fact)):
+        if is_about_speaker(_bare(fact)) or _TOPIC.whole(fact):
             return _request(fact, polite)
     return None
 
@@ -205,9 +225,11 @@ def _after_verb(
     if verbs is _FILES_AWAY:
         said = verb[0].lower()
         if naming:
-            accepted = personal or (not label and announced)
+            accepted = personal or (announced and (label or "my ").lower().startswith("my "))
         elif said.startswith(("add", "keep", "file", "log", "put")) and "note" not in said:
-            accepted = personal and (announced or bool(joint["that"]))
+            # "Add that I will be late to the invite".
+            told_here = joint["that"] and not _FOR_ELSEWHERE.within(fact)
+            accepted = personal and (announced or bool(told_here))
         elif joint["that"]:
             accepted = is_clause(fact) and (personal or not is_reminiscence(fact))
         else:
@@ -215,7 +237,9 @@ def _after_verb(
             # "Save my work" and "Note my changes are in the branch" are not about memory.
             accepted &= " " in said or announced
     elif announced or naming:
-        accepted = True
+        accepted = bool(naming) or not re.fullmatch(r"[\d.]+ ?[kmgt]i?b?", fact, re.IGNORECASE)
+    elif topic := _TOPIC.whole(fact):
+        return _request(topic["fact"], polite)
     elif joint["that"]:
         if is_reminiscence(fact):
             return None
@@ -266,12 +290,14 @@ def _request(
     fact = _bare(fact[: starts[kept]].rstrip().rstrip("?") if polite else fact[: starts[kept]])
     if not says_something(fact, named=bool(category or label)):
         return None
+    if label and not is_clause(fact):
+        fact = f"{label}: {fact}"  # "42" alone would answer no question.
     return Request(fact, category, label, doubtful or bool(_HEDGE.starts(fact)))
 
 
 def _bare(fact: str) -> str:
     """The fact without the quotation marks around it or the full stop after it."""
-    fact = fact.strip().rstrip("!,; ")
+    fact = re.sub(r"\?!+$", "", fact.strip()).rstrip("!,; ")
     fact = re.sub(r"(?<![.\s])\.$", "", fact)
     if quoted := re.fullmatch(r"[\"“]([^\"“”]+)[\"”]|['‘](.+)['’]", fact):
         return _bare(quoted[1] or quoted[2])

@@ -21,19 +21,17 @@ _THAT_IS = r"(?:(?:that|this|it)(?:'?s| is)|you(?:'re| are))"
 _DO_NOT = r"(?:don'?t|do not)"
 
 _REJECTS = Pattern(rf"""(?:
-    (?:{_DO_NOT}(?: bother(?: to)?)?|never|no need to|let'?s not|better not|you (?:needn'?t
-    |shouldn'?t)
-      |(?:you )?{_DO_NOT} (?:need|have) to|(?:i'?d |i would )?(?:rather
-      |prefer)(?: that)?(?: you)? (?:not|didn'?t|{_DO_NOT})
+    (?:{_DO_NOT}(?: bother(?: to)?)?|never|no need to|let'?s not|better not
+      |you (?:needn'?t|shouldn'?t)|(?:you )?{_DO_NOT} (?:need|have) to
+      |(?:i'?d |i would )?(?:rather|prefer)(?: that)?(?: you)? (?:not|didn'?t|{_DO_NOT})
       |i {_DO_NOT} want(?: you)? to) (?:{_KEEP}|saving|keeping|remembering)(?: {_IT})?{_IN_MEMORY}
     |(?:i )?{_DO_NOT} (?:want|need) {_IT} (?:to be )?(?:saved|kept|stored|remembered
-    |recorded){_IN_MEMORY}
+      |recorded){_IN_MEMORY}
     |(?:{_DO_NOT} (?:write|put)) {_IT}(?: down)?{_IN_MEMORY}
     |(?:i )?(?:reject|decline|discard|dismiss|deny)(?: {_IT})?
     |(?:forget(?: about)?|ignore|scratch|scrap|drop|skip|cancel|delete|remove|disregard|bin|toss
-    |trash|ditch
-      |strike|get rid of|never ?mind) {_IT}{_IN_MEMORY}
-    |(?:leave|throw) {_IT} (?:out|away)
+      |trash|ditch|strike|get rid of|never ?mind) {_IT}{_IN_MEMORY}
+    |no,? (?:please )?{_DO_NOT}(?=\W*$)|(?:leave|throw) {_IT} (?:out|away)
     |(?:suggestion )?(?:rejected|declined|denied)|i {_DO_NOT} approve
     |{_THAT_IS} (?:wrong|incorrect|inaccurate|not (?:right|correct|true|accurate))
     |(?:that|this|it) isn'?t (?:right|correct|true|accurate)
@@ -41,7 +39,7 @@ _REJECTS = Pattern(rf"""(?:
 _APPROVES = Pattern(rf"""(?:
     (?:do )?{_KEEP} {_IT}{_IN_MEMORY}
     |i(?:'?d like| would like| want| do want) (?:{_IT} (?:to be )?(?:saved|kept|stored|remembered)
-    |(?:you )?to {_KEEP} {_IT})
+      |(?:you )?to {_KEEP} {_IT})
     |(?:write|note) {_IT} down|lock {_IT} in
     |(?:i )?(?:approve|accept|confirm)(?: {_IT})?
     |(?:suggestion |{_THAT_IS} )?(?:approved|accepted|confirmed)
@@ -55,21 +53,21 @@ _FILLER = Pattern(r"""(?:
     |absolutely|definitely|of course|right|indeed|lgtm|spot on|no problem|no|nope|nah|wrong
     |actually|wait|hm+|um+|oh|ah
     |sorry|oops|never ?mind|nvm|on second thoughts?|(?:i(?:'ve| have)? )?changed my mind|please
-    |pls|plz|thanks|thank you
+    |pls|plz|thanks(?: a lot)?|thank you(?: (?:very|so) much)?
     |thx|cheers|(?:(?:that|this|it) )?(?:looks|sounds) (?:good|great|fine)(?: to me)?|that works
     |go ahead|go for it|go on
     |(?:that|it)(?:'?s| is) (?:fine|good|great|perfect|it|(?:too )?(?:private|personal))
     |you (?:can|may)|feel free to|let'?s
-    |and|but|then|so|just|now|for me|for now|for later|after all|anyway|as (?:it )?is|as written|too
+    |and|but|then|so|just|now|for me|for now|after all|anyway|as (?:it )?is|as written|too
     )\b""")
 _AS_CATEGORY = Pattern(
-    r"""(?:but )?(?:as|under) (?P<name>[\w&/-]+(?: [\w&/-]+){0,3}?)(?= ?(?:[,.!;]|$)| (?:please
-    |approved))"""
+    r"""(?:but )?(?:as|under) (?P<name>[\w&/-]+(?: [\w&/-]+){0,3}?)(?= ?(?:[,.!;]|$)
+    | (?:please|approved))"""
 )
 _GAP = Pattern(r"[^\w?\"`>]*")
 _EDITS = Pattern(rf"""(?:(?:no|yes|ok(?:ay)?|actually|please|wait|but|can you|could you)\W+)*
-    (?:(?:change|edit|update|reword|rephrase|correct|amend) {_IT}(?: to\b|\W*$| ?:)|make (?:it
-    |that)\b)""")
+    (?:(?:change|edit|update|reword|rephrase|correct|amend) {_IT}(?: to\b|\W*$| ?:)
+    |make (?:it|that)\b)""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +80,8 @@ def read_verdict(text: str) -> Verdict | None:
     if len(text) > _LONGEST_VERDICT:
         return None
     text = plain(text).strip()
+    if text.endswith(":"):
+        return None  # "Remember this:" lost what was to follow.
     said: set[bool] = set()
     category = None
     position = _after_gap(text, 0)

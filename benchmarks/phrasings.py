@@ -36,7 +36,7 @@ def sets(kind: str) -> list[Path]:
     return sorted(CASES.glob(f"{kind}-*.tsv"))
 
 
-def _rows(path: Path) -> Iterator[list[str]]:
+def rows_of(path: Path) -> Iterator[list[str]]:
     for line in path.read_text(encoding="utf-8").splitlines():
         if not line.startswith("#"):
             yield line.replace("\\n", "\n").split("\t")
@@ -46,7 +46,7 @@ def score_phrasings(mind: Mind, path: Path) -> Phrasings:
     """Each phrasing but a save is told while a suggestion waits, so a near miss can do harm."""
     score = Phrasings()
     waiting = False
-    for intent, text, *expected in _rows(path):
+    for intent, text, *expected in rows_of(path):
         score.cases += 1
         score.near_misses += intent == "none"
         if intent != "save" and not waiting:
@@ -72,7 +72,7 @@ def score_phrasings(mind: Mind, path: Path) -> Phrasings:
 
 def score_pairs(home: Path, path: Path) -> Pairs:
     score = Pairs()
-    for place, (label, first, second) in enumerate(_rows(path)):
+    for place, (label, first, second) in enumerate(rows_of(path)):
         # Pairs share wordings, so each needs a mind that has heard none of them.
         with Mind.open(home, f"{path.stem}-{place}") as fresh:
             fresh.add_note(first)

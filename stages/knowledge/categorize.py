@@ -34,7 +34,7 @@ _RULES: tuple[tuple[Category, Pattern], ...] = (
         r"""discourag\w+|demotivat\w+|demorali[sz]\w+|dishearten\w+|overwhelm\w+
         |(?:loses?|kills? my) (?:heart|motivation|interest|steam|momentum)
         |gives? up|want to quit|struggles?|frustrat\w+|drains? me|puts? me off|procrastinat\w+
-        |shut down when|gets? stuck|have (?:trouble|a hard time)""")),
+        |shuts? (?:me )?down|gets? stuck|have (?:trouble|a hard time)""")),
     (Category.MOTIVATORS, any_word(
         r"""motivat\w+|inspir(?:es?|ed)|energi[sz]\w+|encourag\w+|(?:keeps?|gets?) me going
         |drives? me(?! (?:crazy|mad|nuts|to work))|driven by
@@ -62,7 +62,8 @@ _RULES: tuple[tuple[Category, Pattern], ...] = (
         r"""learn(?:s|ing|er)?|(?:i'?m|am|is) studying(?! at)|curious about|interested in
         |tutorials?|flashcards|teaching myself""")),
     (Category.READING, any_word(
-        r"""read(?:s|ing)?(?![-\s]only)|books?|novels?|audiobooks?|e-?books?|(?:non-?)?fiction
+        r"""(?:re-?)?read(?:s|ing)?(?![-\s]only)|books?|novels?|audiobooks?|e-?books?
+        |(?:non-?)?fiction
         |kindle|authors?|poetry|paperbacks?|biographies""")),
     (Category.EXERCISE, any_word(
         r"""exercis\w+|work(?:s|ing)? out|workouts?|gym|yoga|pilates|swim\w*|jog\w*|cycling
@@ -95,9 +96,11 @@ _RULES: tuple[tuple[Category, Pattern], ...] = (
         r"""works?|working|job|shifts?|deadlines?|due|thesis|dissertation|exams?|class(?:es)?
         |courses?|lectures?|semester|meetings?|stand-?ups?
         |manager|boss|team|clients?|projects?|office|on[-\s]call|sprints?|deploy\w*|release
-        |staging|production|repo(?:sitory)?|teach\w*|university|phd|degree|(?:un)?available""")),
+        |staging|production|repo(?:sitory)?|teach\w*|university|phd|master's|degree
+        |(?:un)?available""")),
     (Category.BACKGROUND, any_word(
-        r"""name is|(?:i'?m|am|is) (?:called|named|from|married|an? \w+)|born|grew up|birthday
+        r"""name is|(?:i'?m|am|is) (?:called|named|from|married|an? \w+)|born|grew up|raised
+        |birthday
         |years old|pronouns|lives? in|based in|native|speaks?
         |hometown|nationality|time ?zone|vegetarian|vegan|\w+-handed|go by
         |(?:have|has) \w+ (?:kids|children|sons?|daughters?|brothers?|sisters?)""")),

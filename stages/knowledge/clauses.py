@@ -13,7 +13,16 @@ _COMMON_VERB = r"""(?:like|love|hate|prefer|want|need|use|live|work|run|go|goe|t
       |handle|listen|deploy|ship|meet|dislike|enjoy|eat|drink|speak|leave|depend|help|motivate
       |stand|sit|point|return|fail|break|renew)s
     |moved|changed|left|joined|died|became|switched"""
-_FINITE_VERB = any_word(f"{_AUXILIARY}|{_COMMON_VERB}")
+_PREPOSITION = r"""about|above|across|after|against|along|among|and|around|at|before|behind|below
+    |beside
+    |between|but|by|down|during|for|from|in|inside|into|like|near|of|off|on|or|outside|over|past
+    |through
+    |to|under|up|with|without|all|both|half|that|when|where|while|\w+ing"""
+# Most verbs look like nouns, but a noun is not followed by an object: "long calls tire me".
+_BEFORE_OBJECT = (
+    rf"(?<!\bto\s)(?!(?:{_PREPOSITION})\s)[a-z]{{3,}} (?:me|us|the|my|our|an?)(?! other)|="
+)
+_FINITE_VERB = any_word(f"{_AUXILIARY}|{_COMMON_VERB}|{_BEFORE_OBJECT}")
 _FRONTED = r"""(?:(?:on|in|at|for|every|each|after|before|during|when|whenever|if|since|as of|from
       |most|next|this)\b[^,.]{1,60}?,?\s+
     |(?:usually|normally|generally|sometimes|currently|lately|today|tomorrow|now
@@ -39,8 +48,11 @@ _NOT_A_NOUN = any_word(
     |if|once|after|before
     |because|although|\w+ly|ago|earlier"""
 )
-_NOUN_PHRASE = Pattern(r"(?-i:[a-z]+(?: [a-z]+)?) (?:from|in|on|at|with|of|about) [\w\s]+")
-_BARE_SINGULAR = Pattern(r"(?-i:[a-z]*[a-rt-z])(?<!ing) ")
+_NOUN_PHRASE = Pattern(
+    r"(?-i:[^\WA-Z]+(?: [^\WA-Z]+)?) (?:from|in|on|at|with|of|about|by|near) [\w\s]+"
+)
+# "That" cannot point at a plural, and a script with no spaces has a grammar of its own.
+_NOT_POINTED_AT = Pattern(r"\w+[^suia\W]s \S+ \S|[^a-z]*$")
 _OPENS_A_CLAUSE = any_word(
     r"""you|he|she|they|it|there|his|her|their|your|this|that|no|not|all|every\w*|some\w*|any\w*
     |each|most|many|too
@@ -81,13 +93,13 @@ def is_reminiscence(text: str) -> bool:
     text = plain(text)
     if past := _SHARED_PAST.starts(text):
         return not past["noun"] or not _NOT_A_NOUN.within(past["noun"])
-    return bool(_NOUN_PHRASE.whole(text)) and not _NOT_A_NOUN.starts(text) and not is_clause(text)
+    return bool(_NOUN_PHRASE.whole(text)) and may_be_noun_phrase(text)
 
 
 def may_be_noun_phrase(text: str) -> bool:
     """It opens with a noun that "that" could point at, and no verb of its own can be seen."""
     text = plain(text)
-    if not _BARE_SINGULAR.starts(text) or _NOT_A_NOUN.starts(text) or _OPENS_A_CLAUSE.starts(text):
+    if any(opening.starts(text) for opening in (_NOT_POINTED_AT, _NOT_A_NOUN, _OPENS_A_CLAUSE)):
         return False
     verb = _INFLECTED.starts(text)
     return not is_clause(text) and (not verb or _RELATIVE.within(verb[0]) is not None)

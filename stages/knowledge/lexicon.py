@@ -39,6 +39,8 @@ PHRASES: tuple[tuple[str, str], ...] = (
     (r"\b(?:instead of|rather than|more than|better than)\b", "than"),
     (r"(\bprefer\w* (?!to\b|you\b|not\b)[^,.]+?) (?:to|over)\b", r"\1 than"),
     (r"(\b(?:like|choose|pick)s? [^,.]+?) over\b", r"\1 than"),
+    (r"\bfrom home\b", "remotely"),
+    (r"(?<=\d)[ -]years?[ -]old\b", ""),
     (r"\bdark theme\b", "dark mode"),
     (r"\blight theme\b", "light mode"),
     (r"\bdaily\b", "day"),
@@ -60,13 +62,13 @@ FILLER = """
 a an the i me my mine myself you your it its this that these those is am are be been being do does
 have has had having to of in on at for with from by as about via through using use uses and also
 too very really quite truly absolutely just so get gets getting got go goes going feel feels become
-make makes keep keeps kept give gives given please would should will when whenever if while which
+make makes keep keeps kept give gives given please would should will when whenever if while which what
 who there they them their every each per always usually generally normally typically often tend
 tends currently now current any some own owns thing things stuff way kind type much personally
 regularly ever anymore main primary strongly greatly stay around find finds still
 """
 # Words that say little when the rest is the same: "I (spend) 20 minutes reading".
-LIGHT = "take spend day time person set hold happen drink eat"
+LIGHT = "take spend practise practice play day time person set hold happen drink eat"
 FEELINGS = "worry afraid discourage motivate inspire overwhelm frustrate annoy bore interest learn"
 NEGATIONS = "not no never without avoid avoids nor neither non"
 

@@ -43,6 +43,8 @@ class Gist:
     exact: frozenset[str]
     """Names, numbers and identifiers, for which nothing else may stand."""
     subject: Literal["speaker", "listener", "acts on speaker", "other"]
+    directions: frozenset[tuple[str, str]]
+    """Such as ("to", "leeds")."""
     reversible: bool
     """Whether the order of the words is free: true of a statement about the speaker."""
 
@@ -109,19 +111,24 @@ def gist(note: str) -> Gist:
     if "a.m" in spellings or "p.m" in spellings:
         spellings.pop("day", None)
     about_speaker = bool(re.search(r"\b(?:i|me|my|your?)\b", text))
-    return Gist(tuple(spellings), spellings, frozenset(exact), _subject(text), about_speaker)
+    directions = frozenset(re.findall(r"\b(to|from) (?:the |my |an? )?(\w+)", text))
+    subject = _subject(text)
+    return Gist(tuple(spellings), spellings, frozenset(exact), subject, directions, about_speaker)
 
 
 def _subject(text: str) -> Literal["speaker", "listener", "acts on speaker", "other"]:
-    if re.match(r"(?:i|my)\b", text):
-        return "speaker"
     if re.match(r"your?\b", text):
         return "listener"
-    return "acts on speaker" if re.search(r"\b\w+s (?:to )?me\b", text) else "other"
+    if not re.search(r"\bi\b", text) and re.search(r"\b\w+(?:s|ed|like) (?:to )?me\b", text):
+        return "acts on speaker"
+    return "speaker" if re.match(r"(?:i|my)\b", text) else "other"
 
 
 def _roles_are_swapped(one: Gist, other: Gist) -> bool:
     if {one.subject, other.subject} == {"speaker", "listener"}:
+        return True
+    places = {place for _, place in one.directions - other.directions}
+    if places & {place for _, place in other.directions - one.directions}:
         return True
     # "I owe Sam" and "Sam owes me". A feeling reads both ways: "Spiders scare me".
     turned = {one.subject, other.subject} == {"speaker", "acts on speaker"}

@@ -10,7 +10,7 @@ much more they need, since "save" and "add" are mostly said of files and lists:
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from schemas.categories import Category
@@ -31,7 +31,8 @@ _LONGEST_SIGN_OFF = 60
 
 _PLEASE = r"(?:please|pls|plz|kindly)"
 _LEAD_IN = Pattern(rf"""[^\w{QUOTED}]*(?:(?:
-    hey(?: there)?|hi|hello|yo|ok(?:ay)?|alright|all right|right|well|so|oh|ah|um+|and|but|also
+    hey(?: there)?|hi|hello|yo|ok(?:ay)?|alright|all right|right|well|so|oh|ah|um+|hm+|wait|and|but
+    |also
     |now|then|just|actually
     |anyway|btw|by the way|fyi|p\.?s|yes|yeah|yep|no(?=,)|great|cool|good|perfect|nice|got it
     |thanks|thank you|sorry|listen
@@ -48,7 +49,9 @@ _LEAD_IN = Pattern(rf"""[^\w{QUOTED}]*(?:(?:
     |it(?:'?s| is) important (?:that you|for you to|to)|you (?:should|must|need to|have to|can|may)
     |(?:i (?:want|would like)|i'?d like) to(?= (?:add|save|make|create|store) an? (?:new )?memory)
     |(?:it'?d|it would) (?:be (?:great|good|nice|helpful)|help) if you(?: could| would)?
-    |(?P<asks>(?:can|could|would|will) (?:you|u)(?: mind)?|(?:can|could|may) i(?= add| save))
+    |(?:i'?d|i would) (?:appreciate|like|love) it if you(?: could| would)?
+    |(?P<asks>do you think you (?:can|could)|(?:can|could|would|will) (?:you|u)(?: mind)?
+      |(?:can|could|may) i(?= add| save))
     )\b[^\w{QUOTED}]*)*""")
 
 _THIS = r"""(?:(?:the following|this|that|the|one) (?:fact|detail|preference|info(?:rmation)?|thing)
@@ -58,7 +61,8 @@ _STORE = r"""(?:(?:your|my|the|our) )?(?:(?:long[-\s]term|permanent|persistent|s
 _PUT = r"(?:add|save|store|put|commit|keep|write|record|log|file|stick|pin|note|persist|hold)"
 _IN_STORE = rf"(?:to|in|into) (?:{_STORE})"
 _A_MEMORY = r"(?:(?:a|an|another|this|one) )?(?:(?:new|quick|mental|permanent) )?"
-_REMEMBER = r"(?:re?mem?e?ber(?:ing(?= that))?|remeber|rember|remmeber|rememebr|memori[sz]e)"
+_REMEMBER = r"""(?:re?mem?e?ber(?:ing(?= that)|(?<=you\sremember)ed(?= that))?
+    |remeber|rember|remmeber|rememebr|memori[sz]e)"""
 _DO_NOT_FORGET = r"(?:don'?t|do not|never)(?: ever| you)? forget"
 
 # Verbs that are about memory whatever follows.
@@ -67,7 +71,7 @@ _OF_MEMORY = Pattern(rf"""(?:
     |(?:add|create|save|store|make|record|keep) {_A_MEMORY}memory(?: (?:entry|note))?
     |update (?:{_STORE})(?: with(?: {_THIS})?| to (?:say|reflect|note))?
     |(?:the|this|my) (?:new )?memory (?:will be|should be|is(?= ?:))
-    |(?:new memory|memory(?: update)?|to remember)(?= ?:)
+    |(?:new memory|memory(?: update)?|to remember|worth (?:remembering|noting))(?= ?:)
     |(?:here(?:'?s| is) )?(?:something|an? (?:fact|thing)
       |(?:one|another)(?: more)? thing) (?:(?:for you |i want you |i'?d like you )?to
       |you should) remember
@@ -124,9 +128,9 @@ _CLOSING = Pattern(rf"""(?P<fact>.+?)(?:[.!,;(\n–—]| -+| (?=so|please))\s*
 _POLITE = any_word("(?:can|could|would|will) you")
 
 _REPORTS_SPEECH = Pattern(r""":\s*$|[^\W\d][\]>]? ?:\s|\b(?:
-    according to|said|says?|saying|wrote|writes|written|reads|told|tells|asked
-      |quot(?:e|es|ed|ing)|typed?|pasted?|forwarded|example|e\.g|suppose|imagine|pretend|translate
-      |summari[sz]e|proofread|rewrite|transcript|lyrics
+    according to|said|says?|saying|wrote|writes|written|reads|told|tells|asked|quot(?:e|es|ed|ing)
+      |typed?|pasted?|forwarded|example|e\.g|suppose|imagine|pretend|translate|summari[sz]e
+      |proofread|rewrite|transcript|lyrics
       |(?:e-?mail|message|text|letter|comment|note|excerpt) from
       |(?:this|the following) (?:e-?mail|message|text|page)
     )\b""")
@@ -141,6 +145,8 @@ _SIGN_OFF = Pattern(
     rf"""(?:(?:[,.!?]\s*|\s+)(?:thanks|thank you|thx|{_PLEASE})|, ?ok(?:ay)?|[.,] got it
     |, will you)+[.!?\s]*$"""
 )
+# Late in a message, "and remember, small steps count" is usually advice to the listener.
+_IN_PASSING = Pattern(r"\b(?:remember|forget)\b(?! that\b(?! you)| this| ?:)")
 _CONDITION = any_word(r"if|when(?:ever)?|unless|until|not|never|\w+n't")
 _FOR_ELSEWHERE = Pattern(r"\b(?:to|in|into|on) (?:the|this|that|my|our) \w+(?: \w+)?$")
 _TOPIC = Pattern(
@@ -176,7 +182,10 @@ def read_request(text: str) -> Request | None:
         if _CONDITION.within(own[max(s for s in sentences if s <= start) : start]):
             continue
         if request := _opening_request(text[start:], own[start:]):
-            return request
+            advice = (
+                start and _IN_PASSING.within(own[start:]) and not is_about_speaker(request.fact)
+            )
+            return replace(request, doubtful=True) if advice else request
     return _closing_request(text, own)
 
 

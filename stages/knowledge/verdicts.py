@@ -48,7 +48,8 @@ _APPROVES = Pattern(rf"""(?:
     |you (?:got|have) (?:it|that) right
     )\b""")
 _FILLER = Pattern(r"""(?:
-    yes|yeah|yea|yep|yup|ya|sure(?: thing)?|ok(?:ay)?|alright|all right|fine|great|good|perfect
+    yes|yeah|yea|yep|yup|ya|sure(?: thing)?|ok(?:ay)?|alright|all right|fine(?: (?:by|with) me)?
+    |great|(?:all |very )?good|perfect
     |cool|exactly
     |absolutely|definitely|of course|right|indeed|lgtm|spot on|no problem|no|nope|nah|wrong
     |actually|wait|hm+|um+|oh|ah

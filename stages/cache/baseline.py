@@ -6,6 +6,8 @@ from itertools import compress, count, pairwise
 from typing import NamedTuple
 
 from pydantic import Field
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
 
 from schemas.base import Model
 from stages.cache.doubts import Doubts
@@ -15,6 +17,7 @@ from stages.cache.words import Line, read_line
 _MAX_HIDDEN_CHARACTERS = 30_000
 # A pair of words that occurs more often says little about where a line came from.
 _PLACES_PER_PAIR = 6
+_MAX_SEARCHED_EDGES = 2_000
 
 
 class Passage(Model):
@@ -99,7 +102,12 @@ class Known:
         return self._pairs.get((first, second), [])[: -_PLACES_PER_PAIR - 1 : -1]
 
     def edges(self, key: str) -> list[int]:
-        """Where this word opens or closes a line, latest first."""
+        """Where this word, or else one like it, opens or closes a line, latest first."""
+        if key not in self._edges and 2 < len(key) < 30 and len(self._edges) <= _MAX_SEARCHED_EDGES:
+            near = process.extractOne(
+                key, list(self._edges), scorer=Levenshtein.distance, score_cutoff=2
+            )
+            key = near[0] if near else key
         return self._edges.get(key, [])[: -_PLACES_PER_PAIR - 1 : -1]
 
     @cached_property

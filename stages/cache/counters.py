@@ -10,7 +10,7 @@ from stages.cache.words import Line
 _PLAIN_NUMBER = re.compile(r"\d{1,6}(?:/\d{1,6})?[smh]?")
 # Beside these a number matters however often it changes.
 _MATTERS = re.compile(
-    r"[$€£¥#]|\b(?:err\w*|code|status|exit\w*|http|fail\w*|version|build|release|port|id|no|"
+    r"[$€£¥]|#\d|\b(?:err\w*|code|status|exit\w*|http|fail\w*|version|build|release|port|id|no|"
     r"total|amount|price|cost|balance|due|pa(?:y|id)\w*|invoice|order|ticket|usd|eur|gbp)\b",
     re.IGNORECASE,
 )

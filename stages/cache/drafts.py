@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Iterator
 
-from stages.cache.alignment import Tile, is_whole
 from stages.cache.baseline import Baseline, Known, KnownLine, Passage
 from stages.cache.growth import grew, has_insertion, is_rereading, was_sent, wraps
 from stages.cache.novelty import Span
+from stages.cache.tiles import Tile, is_whole
 from stages.cache.words import Line, ends_sentence, read_line
 
 # Typing changes a screen in a place or two. With more new lines than this, it was replaced.
 _MAX_GAPS = 30
 _MAX_CANDIDATE_LINES = 300
+_MAX_TYPED_WORDS = 400
 # A number in doubt from the first frames on was misread the first time.
 _REREADING_FRAMES = 3
 
@@ -128,7 +129,7 @@ class Drafts:
                 yield old, gap.first - lead, gap.stop + trail
 
     def _replace(self, old: KnownLine, new: Line) -> bool:
-        if old.row in self._edits.get(old.passage, {}):
+        if old.row in self._edits.get(old.passage, {}) or len(new.words) > _MAX_TYPED_WORDS:
             return False
         passage = self._baseline.passages[old.passage]
         young = self._baseline.frames - passage.born <= _REREADING_FRAMES
@@ -148,6 +149,8 @@ class Drafts:
         """A new line joins the line above if that is being typed or runs on into it."""
         line = self._lines[gap.row]
         old = continued.get(gap.row - 1)
+        if len(line.words) > _MAX_TYPED_WORDS or line.opens_turn(0):
+            return None
         if old is None:
             old = self._line_above(gap.row)
             if old is None:

@@ -1,15 +1,16 @@
 """Compares one frame with its window's baseline, and makes moments of what is new."""
 
-from stages.cache.alignment import Aligner, Tile, Tolerance
+from stages.cache.alignment import Aligner
 from stages.cache.baseline import Baseline, Known, Passage
 from stages.cache.chunks import Chunker
 from stages.cache.counters import without_counters
 from stages.cache.drafts import Drafts, take_keystrokes
 from stages.cache.furniture import Furniture
-from stages.cache.ledger import Ledger
 from stages.cache.garble import is_garbled_repeat
+from stages.cache.ledger import Ledger
 from stages.cache.novelty import Span, find_gaps, with_context
 from stages.cache.sightings import shown_passages
+from stages.cache.tiles import Tile, Tolerance
 from stages.cache.words import Line, has_digit, read_lines
 
 # A window counts as noisy for this many frames after one with misread words.
@@ -95,9 +96,16 @@ class Frame:
         aligned = Aligner(known, lenient).align(self._lines)
         tiles = [tile for row in aligned for tile in row]
         misread = sum(tile.slips + tile.lookalikes for tile in tiles) >= _MIN_MISREADINGS
-        if not misread and not baseline.noisy and any(t.doubts or t.skips for t in tiles):
+        if misread or baseline.noisy:
+            return aligned, misread
+        if any(tile.doubts or tile.skips for tile in tiles):
             aligned = Aligner(known, Tolerance()).align(self._lines)
-        return aligned, misread
+        # A line is no misreading of one that is still there beside it.
+        sound = {(t.place, t.until) for tiles in aligned for t in tiles if not t.slips}
+        return [
+            [t for t in tiles if not (t.slips and len(t) > 2 and (t.place, t.until) in sound)]
+            for tiles in aligned
+        ], False
 
     def _says_something(self, gaps: list[Span]) -> bool:
         words = [w for gap in gaps for w in self._lines[gap.row].words[gap.first : gap.stop]]

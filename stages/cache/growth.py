@@ -34,7 +34,7 @@ def grew(old: Line, new: Line, typing: bool) -> bool:
         return completed or (typing and head >= max(2, len(removed)))
     if not head or all(word.key in NEGATIONS or has_digit(word.raw) for word in added):
         return typing and head > 0
-    if new.text[added[0].start : added[0].end].endswith(":"):
+    if new.opens_turn(new.words.index(added[0])):
         return False  # someone else's turn
     after_stop = ends_sentence(new.text[: after[head - 1].end])
     return not after_stop or len(added) <= _MAX_BURST_WORDS

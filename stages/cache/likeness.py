@@ -45,6 +45,13 @@ def likeness(seen: str, known: str) -> Likeness:
     return Likeness.DOUBT
 
 
+def is_cropped(seen: str, known: str, at_start: bool) -> bool:
+    """The edge of the window has cut into the word."""
+    a, b = fold(seen), fold(known)
+    part = b.endswith(a) if at_start else b.startswith(a)
+    return part and not has_digit(known) and not _negates(a, b)
+
+
 def _negates(a: str, b: str) -> bool:
     return any(a == prefix + b or b == prefix + a for prefix in _NEGATING_PREFIXES)
 

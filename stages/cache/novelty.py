@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from stages.cache.alignment import MIN_TILE_WORDS, Tile, is_whole
 from stages.cache.baseline import Known
 from stages.cache.likeness import NEGATIONS
+from stages.cache.tiles import MIN_TILE_WORDS, Tile, is_whole
 from stages.cache.words import Line, has_digit
 
 # A known stretch shorter than this, between two new ones, is a shared phrase.

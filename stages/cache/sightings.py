@@ -6,9 +6,9 @@ would cost more than all the text, so a moment that stays on screen is sighted i
 
 from collections import defaultdict
 
-from stages.cache.alignment import Tile
 from stages.cache.baseline import Baseline, Known
 from stages.cache.ledger import Ledger
+from stages.cache.tiles import Tile
 
 # Every frame sights this many, so a small screen's moments are linked to every frame.
 _SIGHTINGS_PER_FRAME = 3

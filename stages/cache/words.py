@@ -21,6 +21,7 @@ _MIN_PROSE_WORDS = 5
 # Code's closing brackets hold no word, so they are kept with the line above.
 _CLOSING_ROW = re.compile(r"\n[ \t]*+([)\]}]{1,3}[;,]?)(?=[ \t\r]*+$)", re.MULTILINE)
 _MAX_CACHED_CHARACTERS = 2_000
+_MAX_CACHED_WORD_CHARACTERS = 60
 
 
 class Word(NamedTuple):
@@ -45,6 +46,10 @@ class Line:
         end = self.words[stop - 1].end if stop < len(self.words) else len(self.text)
         return self.text[start:end]
 
+    def opens_turn(self, word: int) -> bool:
+        """The word is a speaker's name, as chats write it."""
+        return self.text[self.words[word].end - 1] == ":"
+
     def ends_sentence(self, word: int) -> bool:
         return ends_sentence(self.text[self.words[word].start : self.words[word].end])
 
@@ -68,8 +73,11 @@ def has_digit(text: str) -> bool:
     return not text.isalpha() and any(map(str.isdigit, text))
 
 
-@lru_cache(maxsize=16_384)
 def fold(raw: str) -> str:
+    return _cached_fold(raw) if len(raw) <= _MAX_CACHED_WORD_CHARACTERS else _fold(raw)
+
+
+def _fold(raw: str) -> str:
     key = raw.lower()
     if not key.isascii():
         decomposed = unicodedata.normalize("NFKD", key)
@@ -102,4 +110,5 @@ def _is_mostly(span: tuple[int, int], start: int, end: int) -> bool:
     return max(0, span[0] - start) + max(0, end - span[1]) <= 3
 
 
-_cached_line = lru_cache(maxsize=4_096)(_line)
+_cached_fold = lru_cache(maxsize=16_384)(_fold)
+_cached_line = lru_cache(maxsize=2_048)(_line)

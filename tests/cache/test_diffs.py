@@ -252,3 +252,19 @@ def test_poor_ocr_of_the_same_screen_is_not_new_unless_a_number_differs(recorder
 
 def test_code_keeps_its_closing_brackets(recorder):
     assert recorder.show("if (ready) {\n    fire(kiln);\n}") == ["if (ready) {\nfire(kiln); }"]
+
+
+@shapes
+def test_a_word_cut_by_the_window_s_edge_is_not_new(recorder, shape):
+    screen = shape(NOTES)
+    recorder.show(screen)
+    for cut in range(1, 200, 7):
+        if len(screen[cut:].partition("\n")[0].split()) != 1:
+            assert recorder.show(screen[cut:]) == []
+
+
+def test_a_line_like_one_still_on_screen_is_new(recorder):
+    recorder.show("user ann has signed in")
+    assert recorder.show("user ann has signed in\nuser ian has left\nuser ana has signed in") == [
+        "user ian has left\nuser ana has signed in"
+    ]

@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from pipeline.sources.base import (
@@ -58,7 +59,7 @@ class Bucket:
     by_app: dict[str, Spans] = field(default_factory=lambda: defaultdict(Spans))
     private: Spans = field(default_factory=Spans)
 
-    @property
+    @cached_property
     def watcher(self) -> str:
         found = _WATCHER_NAME.match(self.id)
         return found[1] if found else ""
@@ -86,7 +87,7 @@ class Timeline:
         self._buckets: list[Bucket] = []
         self._events: Spool[tuple[Any, ...]] = Spool()
         self._rejected: Spool[Row] = Spool()
-        self._left_out: dict[tuple[int, str], Spans] = {}
+        self._left_out: dict[tuple[str, str, str], Spans] = {}
 
     @property
     def count(self) -> int:
@@ -165,20 +166,23 @@ class Timeline:
             return True
         middle, app = (seen.start + seen.end) / 2, str(seen.data.get("app", ""))
         return kind == WINDOW and any(
-            tabs.private
-            and tabs.private.covers(middle)
+            tabs.private.covers(middle)
             and tabs.shares_host(self._buckets[seen.bucket])
             and tabs.is_browser(app)
-            for tabs in self._buckets
+            for tabs in self._with_private_tabs
         )
 
+    @cached_property
+    def _with_private_tabs(self) -> list[Bucket]:
+        return [bucket for bucket in self._buckets if bucket.private]
+
     def _spans(self, index: int, rule: str) -> Spans:
-        if (index, rule) not in self._left_out:
-            bucket = self._buckets[index]
+        bucket = self._buckets[index]
+        key = (rule, bucket.host, bucket.watcher)
+        if key not in self._left_out:
             beside = [other for other in self._buckets if bucket.shares_host(other)]
-            found = _away(beside) if rule == AWAY else _hidden(bucket, beside)
-            self._left_out[index, rule] = found
-        return self._left_out[index, rule]
+            self._left_out[key] = _away(beside) if rule == AWAY else _hidden(bucket, beside)
+        return self._left_out[key]
 
 
 def _away(buckets: list[Bucket]) -> Spans:

@@ -1,5 +1,6 @@
 """The `History` database of Chrome, Chromium, Edge, Brave and their relatives."""
 
+import re
 from collections.abc import Iterator
 
 from pipeline.sources.base import Fields, Format, ReadOptions, Skipped
@@ -22,7 +23,8 @@ _APPS = ("Brave", "Edge", "Vivaldi", "Opera", "Chromium", "Chrome")
 
 def _read(source: Input, options: ReadOptions) -> Iterator[Row]:
     database = database_of(source)
-    app = next((app for app in _APPS if app.lower() in source.origin.lower()), "Chrome")
+    words = re.findall("[a-z]+", source.origin.lower())
+    app = next((app for app in _APPS if app.lower() in words), "Chrome")
     visits = Visits(SOURCE, app)
 
     def fields(visit: Fields) -> Fields:

@@ -13,7 +13,7 @@ from typing import Any, get_args
 from pipeline.sources.base import Fields, Format, ReadOptions, make_row, present
 from pipeline.sources.inputs import Input
 from pipeline.sources.json_cursor import parse
-from pipeline.sources.json_records import first_object, map_record, map_records, records
+from pipeline.sources.json_records import map_record, map_records, records
 from pipeline.sources.names import CONTENT, match_names
 from pipeline.sources.text import decode_bytes
 from schemas.event import EventKind
@@ -131,8 +131,5 @@ def _read(source: Input, options: ReadOptions) -> Iterator[Row]:
     return map_records(source, records(source), from_envelope)
 
 
-def _recognises(source: Input) -> bool:
-    return is_cloudevent(first_object(source))
-
-
-FORMAT = Format("cloudevents", _recognises, _read)
+# Plain JSON takes CloudEvents among other events. Naming this format takes nothing else.
+FORMAT = Format("cloudevents", lambda source: False, _read)

@@ -70,7 +70,7 @@ def database_of(source: Input) -> Database:
         raise InputError(f"{source.origin} is not a SQLite database")
     if source not in _OPEN:
         try:
-            _OPEN[source] = _in_place(source) or _connect(source, _copy(source), "rw")
+            _OPEN[source] = _in_place(source) or _from_copy(source)
         except sqlite3.Error as error:
             raise InputError(f"{source.origin}: the database is damaged: {error}") from error
         except OSError as error:
@@ -98,8 +98,13 @@ def _connect(source: Input, path: Path, mode: str) -> Database:
     return Database(source.origin, source.enter_context(closing(connection)))
 
 
-def _copy(source: Input) -> Path:
-    folder = source.enter_context(tempfile.TemporaryDirectory(prefix="salience-"))
+def _from_copy(source: Input) -> Database:
+    """The copy loses its name as soon as it is open, so that a crash leaves no history behind."""
+    with tempfile.TemporaryDirectory(prefix="salience-") as folder:
+        return _connect(source, _copy(source, folder), "rw")
+
+
+def _copy(source: Input, folder: str) -> Path:
     copy = Path(folder, "copy")
     if not source.path or source.compressed:
         with copy.open("wb") as file:

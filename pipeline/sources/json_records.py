@@ -9,6 +9,7 @@ from typing import Any
 from pipeline.sources.base import Fields, make_row
 from pipeline.sources.inputs import DamagedInput, Input
 from pipeline.sources.json_cursor import JsonCursor, Record, parse
+from pipeline.sources.names import CONTENT, match_names
 from pipeline.sources.text import TOO_LONG, Line, encoding_of, split_lines
 from schemas.intake import Row
 
@@ -16,7 +17,7 @@ _ARRAY = re.compile(r"\s*+\[\s*+(?:[{\]]|$|[^\n\]]*+\n\s*+[{,]|[^\n{]*+\{[^\n]*\
 _PRINTED_OBJECT = re.compile(r'\s*+\{(?:[^\n]*[,\[{])?[ \t\r]*+\n\s*+"')
 _EVENT_LINE = re.compile(r'^\{[^\n]*"time" ?:', re.MULTILINE)
 _OBJECT_LINE = re.compile(r'^[ \t\x1e]*\{[ \t]*"', re.MULTILINE)
-_WRAPPED = re.compile(r'\s*\{\s*"(events|data|items|records)"\s*:\s*\[\s*\{')
+_WRAPPED = re.compile(r'\s*+\{(?:[^{}\[\]]*,)?\s*+"(events|data|items|records)"\s*+:\s*+\[\s*+\{')
 _AROUND_A_LINE = " \t\r\ufeff\x1e\x1a\0"
 _SAMPLED_RECORDS = 20
 
@@ -45,8 +46,12 @@ def has_event_lines(source: Input) -> bool:
 
 def wrapper_key(source: Input) -> str | None:
     """The key under which an object such as {"events": [...]} holds the records."""
-    wrapped = _WRAPPED.match(source.head_text)
-    return wrapped[1] if wrapped and "time" not in first_object(source) else None
+    if not (wrapped := _WRAPPED.match(source.head_text)):
+        return None
+    first = first_object(source)
+    names = match_names(first)
+    is_event = "specversion" in first or ("time" in names and not CONTENT.isdisjoint(names))
+    return None if is_event else wrapped[1]
 
 
 def records_under(source: Input, key: str) -> Iterator[Record]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from pipeline.settings import Settings
+from pipeline.settings import SETTINGS_FILE, Settings, load_settings
 from pipeline.sources import ReadOptions
 from pipeline.sources.inputs import explain
 from pipeline.watching.activitywatch import ActivityWatchFollower
@@ -45,6 +45,7 @@ _FIREFOX_FOLDERS = (
     f"{_MAC}/Firefox/Profiles",
 )
 _UNUSED_PROFILES = ("System Profile", "Guest Profile")
+_KEYS = {"activitywatch": "its api_key", "screenpipe": "what `screenpipe auth token` prints"}
 _INSTALLED = {
     "activitywatch": (".local/share/activitywatch", f"{_MAC}/activitywatch"),
     "screenpipe": (".screenpipe",),
@@ -73,31 +74,35 @@ def path_source(path: Path, name: str | None = None) -> Source:
     )
 
 
-def follower_of(source: Source, settings: Settings, options: ReadOptions) -> Follower:
+def follower_of(source: Source, home: Path, options: ReadOptions) -> Follower:
     if source.kind == "activitywatch":
-        return ActivityWatchFollower(_server(source, settings), source.since)
+        return ActivityWatchFollower(_server(source, home), source.since)
     if source.kind == "screenpipe":
-        return ScreenpipeFollower(_server(source, settings), source.since)
+        return ScreenpipeFollower(_server(source, home), source.since)
     if source.kind == "hook":
         return HookFollower(Path(source.place))
     return PathFollower(Path(source.place), replace(options, since=source.since))
 
 
-def _server(source: Source, settings: Settings) -> Server:
-    if source.kind == "activitywatch":
-        key, origin = settings.sources.activitywatch_key, "the server's api_key"
-    else:
-        key = settings.sources.screenpipe_key or os.environ.get("SCREENPIPE_API_KEY")
-        origin = "what `screenpipe auth token` prints"
-    return Server(source.place, key, f"put {origin} in settings.toml as sources.{source.kind}_key")
+def _server(source: Source, home: Path) -> Server:
+    def key() -> str | None:
+        saved = load_settings(home).sources
+        if source.kind == "activitywatch":
+            return saved.activitywatch_key
+        return saved.screenpipe_key or os.environ.get("SCREENPIPE_API_KEY")
+
+    setting = f"sources.{source.kind}_key"
+    return Server(
+        source.place, key, f"put {_KEYS[source.kind]} in {home / SETTINGS_FILE} as {setting}"
+    )
 
 
-def find_sources(settings: Settings) -> list[Found]:
-    user = Path.home()
+def find_sources(home: Path) -> list[Found]:
+    user, settings = Path.home(), load_settings(home)
     found = []
     for kind, folders in _INSTALLED.items():
         source = server_source(kind, settings)
-        error = _probe(source, settings)
+        error = _probe(source, home)
         wants_key = isinstance(error, StatusError) and error.status in (401, 403)
         if not error or wants_key or any(os.path.exists(user / folder) for folder in folders):
             found.append(Found(source=source, problem=str(error) if error else None))
@@ -125,8 +130,8 @@ def _keys(found: list[Found]) -> set[str]:
     return {one.source.key for one in found}
 
 
-def _probe(source: Source, settings: Settings) -> InputError | None:
-    server = _server(source, settings)
+def _probe(source: Source, home: Path) -> InputError | None:
+    server = _server(source, home)
     server.timeout = _PROBE_SECONDS
     try:
         if source.kind == "activitywatch":

@@ -126,7 +126,11 @@ class PathFollower(Follower):
         if not isinstance(row.fields, dict):
             return row.skip or "rejected", 1
         seconds = seconds_of(row, self._options.zone) or 0
-        shape = (seconds, row.fields.get("duration"), len(str(row.fields.get("text"))))
+        shape = (
+            seconds,
+            *map(row.fields.get, ("id", "duration")),
+            len(str(row.fields.get("text"))),
+        )
         return str(int(seconds // HOUR)), zlib.crc32(repr(shape).encode())
 
     def _is_being_written(self, path: Path, present: float) -> bool:

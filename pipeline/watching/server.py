@@ -1,14 +1,16 @@
 """A recorder's local HTTP API, and walking forward through a backlog that it serves backwards."""
 
 import json
+import string
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from http import HTTPStatus
 from http.client import HTTPException
 from typing import Any, TypeVar
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 from schemas.errors import InputError, UsageError
 
@@ -33,7 +35,8 @@ class StatusError(InputError):
 
 
 class Server:
-    def __init__(self, url: str, key: str | None, key_help: str) -> None:
+    def __init__(self, url: str, key: Callable[[], str | None], key_help: str) -> None:
+        """`key` is asked again after a refusal, so that saving one needs no restart."""
         try:
             parts = urlsplit(url)
             usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -43,8 +46,8 @@ class Server:
             raise UsageError("a source's address looks like http://localhost:5600")
         self.url = url.rstrip("/")
         self.timeout = _TIMEOUT_SECONDS
-        self._headers = {"Authorization": f"Bearer {key.strip()}"} if key else {}
-        self._key_help = key_help
+        self._find_key, self._key_help = key, key_help
+        self._key = key()
         # No proxy and no redirects: the key and the history go to this address alone.
         self._opener = urllib.request.OpenerDirector()
         self._opener.add_handler(urllib.request.HTTPHandler())
@@ -60,7 +63,9 @@ class Server:
                 time.sleep(min(max(wait, _asked_wait(body)), _LONGEST_WAIT_SECONDS))
                 status, body = self._ask(url)
         if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-            fault = "refuses the API key" if self._headers else "needs an API key"
+            fault = "refuses the API key" if self._key else "needs an API key"
+            with suppress(UsageError):  # The settings may be half edited.
+                self._key = self._find_key()
             raise StatusError(f"{self.url} {fault}: {self._key_help}", status)
         if status != HTTPStatus.OK:
             raise StatusError(f"{self.url} answers with HTTP {status}", status)
@@ -74,7 +79,9 @@ class Server:
 
     def _ask(self, url: str) -> tuple[int, bytes]:
         try:
-            request = urllib.request.Request(url, headers=self._headers)
+            key = quote((self._key or "").strip(), safe=string.punctuation)
+            headers = {"Authorization": f"Bearer {key}"} if key else {}
+            request = urllib.request.Request(url, headers=headers)
             with self._opener.open(request, timeout=self.timeout) as answer:
                 status, body = answer.status, answer.read(_LARGEST_ANSWER_BYTES)
                 if len(body) == _LARGEST_ANSWER_BYTES:

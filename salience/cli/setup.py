@@ -50,7 +50,10 @@ def setup(
         source = before.get(one.source.key, one.source)
         if one.problem:
             warn(f"{source.name}: {one.problem}")
-        suggested = source.key in before or not before or source.place in _absolute(paths)
+        # atuin has the same commands as the shells, with their folders and exit statuses.
+        repeats = source.name.endswith(" history") and any(s.name == "atuin" for s in chosen)
+        wished = source.key in before or source.place in _absolute(paths)
+        suggested = wished or not (before or repeats)
         if yes or _ask(f"Follow {source.name} at {source.place}?", suggested):
             chosen.append(source if start is None else source.model_copy(update={"since": start}))
     folder.choose(chosen)
@@ -76,7 +79,7 @@ def _candidates(session: Session, paths: list[Path], before: "list[Source]") -> 
         if not (one := check_path(path)):
             raise InputError(f"{path}: no such file")
         found[one.source.key] = one
-    found |= {one.source.key: one for one in find_sources(session.host.settings)}
+    found |= {one.source.key: one for one in find_sources(session.home)}
     return list(found.values())
 
 

@@ -67,7 +67,7 @@ def watch(
         watcher = stack.enter_context(closing(Watcher(folder, deliver, zone, target)))
         for source in sources:
             source.since = source.since if start is None else start
-            followed = watcher.add(source, follower_of(source, settings, options))
+            followed = watcher.add(source, follower_of(source, session.home, options))
             if names and not watcher.claim(followed):
                 raise SalienceError(f"another process already follows {source.name} for this mind")
         stop_on_signals(watcher.stop)

@@ -222,7 +222,7 @@ class Following:
     def restart(self):
         self.close()
         self.watcher = Watcher(self.folder, self.deliver, UTC)
-        follower = follower_of(self.source, load_settings(self.home), ReadOptions(UTC))
+        follower = follower_of(self.source, self.home, ReadOptions(UTC))
         self.watch = self.watcher.add(self.source, follower)
         assert self.watcher.claim(self.watch)
 

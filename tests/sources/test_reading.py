@@ -23,7 +23,7 @@ EVENTS = [{"time": 1767603600, "text": "a ] } \\"}, {"time": 1767603601, "text":
     [
         json.dumps(EVENTS),
         json.dumps(EVENTS, indent=2),
-        json.dumps({"events": EVENTS}),
+        json.dumps({"version": 2, "created": "2026-02-01", "events": EVENTS}),
         "".join(json.dumps(event, indent=2) + "\n" for event in EVENTS),
         "".join(json.dumps([event]) + "\n" for event in EVENTS),
         json.dumps(EVENTS).replace('"time"', '"Timestamp"').replace('"text"', '"message"'),
@@ -152,8 +152,7 @@ def test_a_piped_table_waits_for_the_date_that_settles_the_order():
 
 
 PLUG_IN = """
-from pipeline.sources import Format
-from schemas.intake import Row
+from salience.sources import Format, Row
 
 def read(source, options):
     for line in source.lines():

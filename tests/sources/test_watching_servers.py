@@ -159,7 +159,7 @@ def test_screenpipe_busy_and_wanting_a_key(screenpipe, follow, now, monkeypatch)
     following = follow(screenpipe)
     assert following.poll() == []
     assert "screenpipe auth token" in following.warnings[0]
-    monkeypatch.setenv("SCREENPIPE_API_KEY", "sesame")
-    following.restart()
+    (following.home / "settings.toml").write_text('[sources]\nscreenpipe_key = "sesame"\n')
+    following.poll()
     screenpipe.faults = [503, 408]
     assert following.poll() == ["seen"]

@@ -54,6 +54,10 @@ if [[ $- == *i* && -z ${__salience_session-} ]]; then
       HISTCONTROL=${HISTCONTROL//ignoreboth/ignorespace}
       HISTCONTROL=${HISTCONTROL//ignoredups/}
     fi
+    if [[ $__salience_has_ps0 && ${PS0-} != *__salience_start* ]]; then
+      PS0=${PS0-}'${__salience_nothing:0:__salience_count+=1,0}'
+      PS0+='$(__salience_start "$(__salience_newest)" "$PWD")'
+    fi
     __salience_seen=$(__salience_newest) __salience_cwd=$PWD
     : "${__salience_seen:=none}"
     return "$status"
@@ -61,7 +65,6 @@ if [[ $- == *i* && -z ${__salience_session-} ]]; then
 
   if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then
     __salience_has_ps0=1
-    PS0=${PS0-}'${__salience_nothing:0:__salience_count+=1,0}$(__salience_start "$(__salience_newest)" "$PWD")'
   fi
   if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)); then
     # Each element sees the command's own status. The first is left for later assignments.

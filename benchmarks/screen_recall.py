@@ -16,23 +16,25 @@ _SHARE_OF_WORDS = 0.8
 
 
 def main(data: Path) -> None:
-    conversations = [
-        (read_rows(path), read_rows(path.with_name(path.name.replace("events", "questions"))))
-        for path in sorted((data / "locomo").glob("*.events.jsonl"))
-    ]
-    print("| seen as | events | moments | recall | of clean |\n|---|---|---|---|---|")
-    clean = 0.0
-    for layout in (None, *LAYOUTS):
-        scores: list[float] = []
-        events = moments = 0
-        for seed, (turns, questions) in enumerate(conversations):
-            rows = list(Chat(layout, seed=seed).frames(turns)) if layout else turns
-            made, found = measure(rows, turns, questions)
-            events, moments, scores = events + len(rows), moments + made, scores + found
-        recall = fmean(scores)
-        clean = clean or recall
-        name = layout or "clean messages"
-        print(f"| {name} | {events:,} | {moments:,} | {recall:.3f} | {recall / clean:.0%} |")
+    print("| conversation | layout | frames | turns | moments | clean | on screen | ratio |")
+    print("|---|---|---|---|---|---|---|---|")
+    all_clean: list[float] = []
+    all_seen: list[float] = []
+    for seed, path in enumerate(sorted((data / "locomo").glob("*.events.jsonl"))):
+        name, layout = path.name.partition(".")[0], LAYOUTS[seed % len(LAYOUTS)]
+        turns, questions = read_rows(path), read_rows(path.with_name(f"{name}.questions.jsonl"))
+        frames = list(Chat(layout, seed=seed).frames(turns))
+        _, clean = measure(turns, turns, questions)
+        moments, seen = measure(frames, turns, questions)
+        all_clean += clean
+        all_seen += seen
+        sizes = f"{len(frames):,} | {len(turns)} | {moments}"
+        print(f"| {name} | {layout} | {sizes} | {_compare(clean, seen)} |", flush=True)
+    print(f"| all | | | | | {_compare(all_clean, all_seen)} |")
+
+
+def _compare(clean: list[float], seen: list[float]) -> str:
+    return f"{fmean(clean):.3f} | {fmean(seen):.3f} | {fmean(seen) / fmean(clean):.0%}"
 
 
 def measure(

@@ -43,7 +43,7 @@ class Doubts(Model):
 
     def note(self, doubts: Iterable[tuple[Doubt, bool]]) -> None:
         """Takes a frame's doubts, each with whether the known word was first read just now."""
-        streaks = {}
+        streaks: dict[str, int] = {}
         excused = dict.fromkeys(self.excused)
         for doubt, fresh in doubts:
             if doubt.name in excused or (fresh and not doubt.grave):

@@ -68,6 +68,10 @@ def carry_out(engine: Engine, planned: Plan, *, block_reimport: bool) -> Erased:
         engine.unload()
         if erasure.is_unfinished(engine.db):
             raise StoreError(UNFINISHED_WARNING)
+        if memories.counts(engine.db):
+            # Now, so that the next question does not wait for it.
+            engine.vectors.save()
+            engine.words.catch_up()
     if BELIEF in planned.counts.memories:
         # What an erased belief had revised or disputed holds again.
         with engine.writing():

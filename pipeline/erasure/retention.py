@@ -4,6 +4,7 @@ from pipeline import clock
 from pipeline.engine import Engine
 from pipeline.erasure import erase
 from pipeline.privacy import oldest_kept
+from pipeline.runners.staged import drain
 from schemas.times import from_seconds
 from stages.erasing import Selection
 
@@ -17,6 +18,7 @@ def apply_if_due(engine: Engine) -> None:
     stamp = f"{today} {engine.settings.privacy.retention_days}"
     if oldest is None or engine.db.meta(_LAST_APPLIED) == stamp:
         return
+    drain(engine)
     lines = engine.rejected.path
     undated = lines.stat().st_mtime if lines.exists() else None
     # Perceive skips what is this old, so no hashes need be kept.

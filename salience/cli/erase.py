@@ -20,13 +20,16 @@ _PLURALS = {"identity": "identity entries"}
 @command("erase")
 def erase(
     session: Session,
-    match: Annotated[str | None, typer.Option(help="Text in any field, in any case.")] = None,
-    id: Annotated[
-        list[str] | None, typer.Option(help="An event's or a memory's id. May be repeated.")
+    match: Annotated[
+        str | None, typer.Option(help="Text in any field, in any case.", metavar="TEXT")
     ] = None,
-    app: Annotated[str | None, typer.Option(help="Seen in this app.")] = None,
-    since: Annotated[str | None, typer.Option(help="From this time on.")] = None,
-    until: Annotated[str | None, typer.Option(help="Before this time.")] = None,
+    id: Annotated[
+        list[str] | None,
+        typer.Option(help="An event's or a memory's id. May be repeated.", metavar="ID"),
+    ] = None,
+    app: Annotated[str | None, typer.Option(help="Seen in this app.", metavar="APP")] = None,
+    since: Annotated[str | None, typer.Option(help="From this time on.", metavar="TIME")] = None,
+    until: Annotated[str | None, typer.Option(help="Before this time.", metavar="TIME")] = None,
     everything: Annotated[bool, typer.Option("--everything", help="The whole mind.")] = False,
     preview: Annotated[bool, typer.Option("--preview", help="Only show what would go.")] = False,
     allow_reimport: Annotated[
@@ -36,8 +39,14 @@ def erase(
 ) -> None:
     """Remove events, and all derived from them, for good."""
     from pipeline.home import mind_names
-    from schemas.errors import UsageError
+    from schemas.errors import NotFoundError, UsageError
 
+    # "Nothing matches" in a mistyped mind would pass for an erase.
+    names = mind_names(session.home)
+    if names and session.mind_name not in names:
+        raise NotFoundError(
+            f"there is no mind {session.mind_name!r}; pass --mind {names[0]}, or another"
+        )
     run = partial(
         session.mind.erase, match, id=id, app=app, since=since, until=until,
         everything=everything, allow_reimport=allow_reimport,
@@ -55,7 +64,7 @@ def erase(
             raise typer.Exit(1)
         result = run()
     session.report(result, _render)
-    others = [name for name in mind_names(session.home) if name != session.mind_name]
+    others = [name for name in names if name != session.mind_name]
     if others and not session.named_mind:
         warn(f"this home has other minds, which need their own --mind: {', '.join(others[:10])}")
 

@@ -17,6 +17,7 @@ from pipeline.memories import Derived
 from pipeline.store import erasure, erasure_rules, rounds, tables
 from salience import Mind, StoreError, UsageError
 from schemas.memory import Record
+from schemas.operations.backup import TakeSnapshot
 from tests.conftest import ROOT
 
 T0 = 1_700_000_000
@@ -247,6 +248,19 @@ def test_the_log_forgets_erased_contestants_and_canon_gets_tombstones(filled):
         assert len(contest.winners) == len(contest.activations)
 
 
+def test_notes_identity_and_beliefs_go_with_their_history(mind, home):
+    mind.ingest([*ORDINARY, event(300, f"The staging database is at {SECRET}.example.com")])
+    note = mind.tell(f"Remember that my dentist is Dr {SECRET}").note
+    mind.edit_note(note.id, text="My dentist is Dr Smith")
+    mind.tell(f"Remember that my cat is called {SECRET}")
+    mind.tell("Remember that I prefer tea to coffee")
+    mind.sleep()
+    assert "history" in tables_with(mind)
+    mind.erase(SECRET)
+    assert files_with(home) == set()
+    assert [text for text in texts(mind, "note") if "tea" in text]
+
+
 def test_a_mind_can_start_afresh(filled):
     filled.erase(SECRET)
     filled.erase(everything=True, allow_reimport=True)
@@ -317,6 +331,7 @@ def test_the_command_asks_first_and_goes_through_the_owner(filled, home, cli):
         os.close(keyboard), os.close(terminal)
         assert (asked.returncode, filled.status().events) == (code, left)
     assert files_with(home) == set()
+    assert "no mind" in cli("erase", "--everything", "--mind", "typo", "--yes", code=1).stderr
     assert cli.json("erase", "--id", "e0", "--id", "e60", "--yes")["events"] == 2
 
 
@@ -340,9 +355,11 @@ def test_every_table_and_shelf_has_an_erasure_rule():
 
 def test_every_file_of_a_mind_is_kept_on_purpose_or_known_to_be_derived(filled, home):
     folder = home / "minds" / "default"
+    filled.sleep()
     assert {path.name for path in folder.iterdir()} <= KEPT_FILES | {"vectors", "words"}
     (folder / "unforeseen.json").write_text(json.dumps(SECRET))
+    filled._host.call(filled.name, TakeSnapshot())
     filled.erase(SECRET)
-    assert {path.name for path in folder.iterdir()} <= KEPT_FILES
+    assert files_with(home) == set()
     assert {stat.S_IMODE(path.stat().st_mode) for path in (home, folder.parent, folder)} == {0o700}
     assert stat.S_IMODE((folder / "mind.duckdb").stat().st_mode) == 0o600

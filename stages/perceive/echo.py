@@ -25,7 +25,8 @@ _INVOCATION = (
 _COMMAND = re.compile(rf"(?:^|[|;&] ){_INVOCATION}")
 _ON_THE_COMMAND_LINE = re.compile(rf"\s*{_INVOCATION}")
 _PROMPT = re.compile(
-    r"(?:[$%❯➜λ›]|[^\s$].{0,120}?(?:[$❯]|(?<!\d)%|@\S{1,80}[#>])|PS .{0,120}?>)(?:\s|$)"
+    r"(?:➜ {1,2}\S{1,80}(?: git:\(\S{1,80}\)(?: ✗)?)?(?= +salience )|[$%❯➜λ›]"
+    r"|[^\s$].{0,120}?(?:[$❯]|(?<!\d)%|@\S{1,80}[#>])|PS .{0,120}?>)(?:\s|$)"
 )
 _GUTTER_LINE = re.compile(rf"{GUTTER}[^│┃]*")
 _JSON_LINE = re.compile(

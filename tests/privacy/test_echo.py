@@ -25,6 +25,7 @@ def wrapped(text, width):
         FOR_PEOPLE,
         f"me@box:~$ salience recall walrus\n{FOR_PEOPLE}",
         "me@box:~$ salience recall walrus\n" + FOR_PEOPLE.replace(GUTTER, ":"),
+        f"➜  shop git:(main) ✗ salience recall walrus\n{FOR_PEOPLE}",
         "❯ .venv/bin/salience status\n3 events",
         signed(json.dumps(ANSWER)),
         signed(json.dumps({"summary": "walrus"})),

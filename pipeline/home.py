@@ -1,6 +1,9 @@
 """Where things are kept: `settings.toml` and a private folder per mind, under one home."""
 
+import fcntl
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from schemas.errors import StoreError, UsageError
@@ -36,6 +39,17 @@ def make_private(folder: Path) -> Path:
     except OSError as error:
         raise StoreError(f"cannot create the folder {error.filename}: {error.strerror}") from None
     return folder
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Take turns with other processes that read, change and write back a file in this folder."""
+    descriptor = os.open(make_private(folder), os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

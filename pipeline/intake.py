@@ -13,7 +13,7 @@ from pipeline.foresight import Foresight, one_ahead
 from pipeline.owner.host import Host
 from pipeline.privacy import load_policy
 from schemas.event import DEFAULT_MIND
-from schemas.intake import Counts, Rejection, Row, Skip
+from schemas.intake import Counts, Fault, Receipt, Rejection, Row, Skip
 from schemas.operations.ingest import Absorb
 from stages.perceive.stage import Perceive
 
@@ -60,6 +60,12 @@ class Intake:
                     self.counts += counts
                     foresight.end(request, counts)
         return self.counts
+
+    def receive(self, rows: Iterable[Row]) -> Receipt:
+        """`take`, for a program: it is also told why each bad event was rejected."""
+        faults: list[Fault] = []
+        self._on_rejection = lambda bad: faults.append(Fault(line=bad.line, cause=bad.cause))
+        return Receipt(**dict(self.take(rows)), rejections=faults)
 
     def perceived(self, rows: Iterable[Row]) -> Iterator[dict[str, Absorb]]:
         """Batches of what Perceive made of the rows, by mind."""

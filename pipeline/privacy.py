@@ -4,7 +4,6 @@ Pauses live in a file beside the settings, not in a store, so that a producer ca
 before anything leaves the machine, and so that pausing never waits for a busy owner.
 """
 
-import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING
 from pydantic import ValidationError
 
 from pipeline import clock
-from pipeline.home import make_private, write_whole
+from pipeline.home import locked, write_whole
 from schemas.errors import StoreError, UsageError
 from schemas.operations import When
 from schemas.operations.privacy import Recording
@@ -114,11 +113,7 @@ class PauseFile:
 
     @contextmanager
     def _changing(self) -> Iterator[list[Interval]]:
-        folder = os.open(make_private(self._path.parent), os.O_RDONLY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX)
+        with locked(self._path.parent):
             pauses = self.read().model_copy(deep=True)
             yield pauses.intervals
             write_whole(self._path, pauses.model_dump_json(indent=1))
-        finally:
-            os.close(folder)

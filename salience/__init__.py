@@ -8,6 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from salience.api.transport import ClientError
+    from salience.client import Client
     from salience.mind import Mind
     from schemas.errors import (
         InputError,
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Answer",
+    "Client",
+    "ClientError",
     "Counts",
     "Event",
     "InputError",
@@ -36,6 +40,7 @@ __all__ = [
     "UsageError",
 ]
 
+_STANDALONE = {"Client": "salience.client", "ClientError": "salience.api.transport"}
 _HOMES = {
     "Answer": "schemas.operations.recall",
     "Counts": "schemas.intake",
@@ -48,6 +53,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'salience' has no attribute {name!r}")
+    if name in _STANDALONE:
+        return getattr(import_module(_STANDALONE[name]), name)
     from salience.shadowing import refuse_if_shadowed
 
     refuse_if_shadowed(name)

@@ -9,9 +9,10 @@ from pipeline.home import find_home, mind_folder
 from pipeline.operations import make_request
 from pipeline.owner.host import Host
 from salience.api import Methods
+from salience.api.messages import as_events
 from schemas.errors import UsageError
 from schemas.event import DEFAULT_MIND, Event
-from schemas.intake import Counts, Row
+from schemas.intake import Receipt, Row
 from schemas.operations.reindex import Reindexed
 
 EventLike = Mapping[str, Any] | Event
@@ -34,16 +35,15 @@ class Mind(Methods):
         mind._host.hold_if_free(name)
         return mind
 
-    def ingest(self, events: Iterable[EventLike] | EventLike) -> Counts:
-        """Store events. They are searchable on return; a bad one is counted and kept aside."""
+    def ingest(self, events: Iterable[EventLike] | EventLike) -> Receipt:
+        """Store events or chat messages, searchable on return. A bad one is counted, not raised."""
         from pipeline.intake import Intake
 
         self._check_open()
         if isinstance(events, str | bytes | os.PathLike):
             raise UsageError("ingest takes events; to read a file, run `salience ingest PATH`")
-        many = [events] if isinstance(events, Mapping | Event) else events
-        rows = (Row("ingest", line, event) for line, event in enumerate(many, start=1))
-        return Intake(self._host, self.name).take(rows)
+        rows = (Row("ingest", line, event) for line, event in enumerate(as_events(events), start=1))
+        return Intake(self._host, self.name).receive(rows)
 
     def reindex(self, on_progress: Callable[[Reindexed], None] | None = None) -> Reindexed:
         """Rebuild the indexes, and embed every memory again if the model setting has changed."""

@@ -55,6 +55,16 @@ class Counts(Model):
         return int(dict(self)[name])
 
 
+class Fault(Model):
+    line: int
+    """The event's place in the call, from 1."""
+    cause: str
+
+
+class Receipt(Counts):
+    rejections: list[Fault]
+
+
 class Sent(Model):
     """`read` is the sum of `sent`, which the broker has acknowledged, `skipped` and `rejected`."""
 

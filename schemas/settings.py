@@ -42,6 +42,8 @@ class ServerSettings(Model):
     """The name by which other machines or containers reach this one. Default: `bind`."""
     port: int = Field(default=7411, ge=0, le=65_535)
     """Where `salience run` serves HTTP."""
+    allowed_hosts: list[str] = Field(default_factory=list)
+    """Other names by which the HTTP API may be called, such as that of a TLS proxy."""
     open_minds: int = Field(default=64, ge=1)
     """How many minds `salience run` keeps in memory. Others are opened when they are needed."""
 

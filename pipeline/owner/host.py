@@ -15,7 +15,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from pipeline.home import mind_folder
+from pipeline.home import mind_folder, mind_names
 from pipeline.operations import carry_out, make_request
 from pipeline.owner.claim import Address, Claim
 from pipeline.owner.wire import YIELD, OwnerGoneError, ask
@@ -60,6 +60,9 @@ class Host:
     @property
     def held(self) -> list[str]:
         return list(self._held)
+
+    def minds(self) -> list[str]:
+        return mind_names(self.home)
 
     def call(self, mind: str, request: Request[Result]) -> Result:
         """Carry out a request, here or at the mind's owner."""

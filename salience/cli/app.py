@@ -66,19 +66,32 @@ def _common_options(
         str | None, typer.Option(envvar="SALIENCE_MIND", help="Whose memory.", metavar="NAME")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    url: Annotated[
+        str | None, typer.Option(envvar="SALIENCE_URL", help="Use this server.", metavar="URL")
+    ] = None,
+    token: Annotated[
+        str | None, typer.Option(envvar="SALIENCE_TOKEN", help="Its token.", metavar="TOKEN")
+    ] = None,
 ) -> Session:
-    return Session(home, mind, as_json)
+    return Session(home, mind, as_json, url, token)
 
 
 Command = Callable[..., None]
 
 
-def command(name: str, within: typer.Typer = app) -> Callable[[Command], Command]:
-    """Register a function that takes a `Session`, then its own arguments and options."""
+def command(
+    name: str, within: typer.Typer = app, *, local: bool = False
+) -> Callable[[Command], Command]:
+    """Register a function that takes a `Session`, then its own arguments and options.
+
+    A `local` command works on the data folder itself, so it takes no `--url`.
+    """
 
     def register(function: Command) -> Command:
         own = list(inspect.signature(function).parameters.values())[1:]
-        common = inspect.signature(_common_options).parameters
+        common = dict(inspect.signature(_common_options).parameters)
+        if local:
+            del common["url"], common["token"]
         parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *common.values())]
 
         def run(**given: Any) -> None:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from schemas.operations.backup import Copied, Exported
 
 
-@command("backup")
+@command("backup", local=True)
 def backup(
     session: Session,
     path: Annotated[Path, typer.Argument(help="The zip file to write.", metavar="FILE")],
@@ -26,7 +26,7 @@ def backup(
     session.report(copied, lambda out, _: out.line(f"Wrote {_minds(copied)} to {copied.path}."))
 
 
-@command("restore")
+@command("restore", local=True)
 def restore(
     session: Session,
     path: Annotated[Path, typer.Argument(help="A file that backup wrote.", metavar="FILE")],
@@ -52,7 +52,7 @@ def _minds(copied: "Copied") -> str:
     return ", ".join(f"{name} ({counted(count, 'event')})" for name, count in copied.minds.items())
 
 
-@command("export")
+@command("export", local=True)
 def export(
     session: Session,
     folder: Annotated[Path, typer.Argument(help="Where to write a file per table.", metavar="DIR")],

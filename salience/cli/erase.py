@@ -38,11 +38,10 @@ def erase(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
 ) -> None:
     """Remove events, and all derived from them, for good."""
-    from pipeline.home import mind_names
     from schemas.errors import NotFoundError, UsageError
 
     # "Nothing matches" in a mistyped mind would pass for an erase.
-    names = mind_names(session.home)
+    names = session.host.minds()
     if names and session.mind_name not in names:
         raise NotFoundError(
             f"there is no mind {session.mind_name!r}; pass --mind {names[0]}, or another"

@@ -22,7 +22,7 @@ class Shell(StrEnum):
     fish = "fish"
 
 
-@command("hook")
+@command("hook", local=True)
 def hook(
     session: Session,
     shell: Annotated[Shell, typer.Argument(help="The shell that will run it.")],

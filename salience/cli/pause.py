@@ -18,7 +18,7 @@ _AMOUNT = (
 )
 
 
-@command("pause")
+@command("pause", local=True)
 def pause(
     session: Session,
     length: Annotated[
@@ -37,7 +37,7 @@ def pause(
     session.report(pauses.state(mind, now, zone), _render)
 
 
-@command("unpause")
+@command("unpause", local=True)
 def unpause(session: Session) -> None:
     """Record again."""
     from pipeline import clock

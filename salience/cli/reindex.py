@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _LOG_SECONDS = 10.0
 
 
-@command("reindex")
+@command("reindex", local=True)
 def reindex(session: Session) -> None:
     """Rebuild the indexes, as after a change of model.
 

@@ -15,7 +15,7 @@ KafkaOption = Annotated[
 ]
 
 
-@command("run")
+@command("run", local=True)
 def run(
     session: Session,
     kafka: KafkaOption = None,

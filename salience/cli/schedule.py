@@ -14,7 +14,7 @@ from salience.cli.session import Session
 Scheduler = Literal["systemd", "launchd", "cron"]
 
 
-@command("schedule")
+@command("schedule", local=True)
 def schedule(
     session: Session,
     scheduler: Annotated[

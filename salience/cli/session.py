@@ -16,12 +16,21 @@ Shown = TypeVar("Shown", bound="BaseModel")
 
 
 class Session:
-    def __init__(self, home: Path | None, mind: str | None, as_json: bool) -> None:
+    def __init__(
+        self,
+        home: Path | None,
+        mind: str | None,
+        as_json: bool,
+        url: str | None = None,
+        token: str | None = None,
+    ) -> None:
         self.named_mind = mind
         """None unless the user named one."""
         self.mind_name = mind or "default"
         self.as_json = as_json
         self._home = home
+        self._url = url
+        self._token = token
 
     @cached_property
     def home(self) -> Path:
@@ -31,6 +40,14 @@ class Session:
 
     @cached_property
     def host(self) -> "Host":
+        return self.new_host()
+
+    def new_host(self) -> "Host":
+        """One that the caller closes."""
+        if self._url:
+            from salience.remote import RemoteHost
+
+            return RemoteHost(self.home, self._url, self._token, bool(self.named_mind))
         from pipeline.owner.host import Host
 
         return Host(self.home)

@@ -22,7 +22,7 @@ _HOOK_LINES = {
 }
 
 
-@command("setup")
+@command("setup", local=True)
 def setup(
     session: Session,
     paths: Annotated[

@@ -52,14 +52,13 @@ def sleep(
 
 
 def _sleep_all(session: Session, at: str | None, if_due: bool, due: str | None) -> bool:
-    from pipeline.home import mind_names
     from salience.mind import Mind
     from schemas.errors import SalienceError, UsageError
 
     reports, errors, succeeded = [], {}, True
-    for name in mind_names(session.home):
+    for name in session.host.minds():
         # Closing gives the mind up at once, so that many minds cost no more memory than one.
-        with Mind.open(session.home, name) as mind:
+        with Mind(session.new_host(), name) as mind:
             try:
                 report = mind.sleep(at, if_due=if_due, due=due)
                 succeeded &= _tell(session, mind, report, quiet=bool(due))

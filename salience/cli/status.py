@@ -31,14 +31,13 @@ def status(
 
 
 def _status_of_all(session: Session) -> None:
-    from pipeline.home import mind_names
     from schemas.errors import SalienceError, UsageError
     from schemas.operations.browse import Status
 
     if session.named_mind:
         raise UsageError("--all-minds does not go with --mind")
     summaries, errors = [], {}
-    for name in mind_names(session.home):
+    for name in session.host.minds():
         try:
             summaries.append(session.host.call(name, Status()))
         except SalienceError as error:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pipeline.watching.state import Source
 
 
-@command("watch")
+@command("watch", local=True)
 def watch(
     session: Session,
     names: Annotated[

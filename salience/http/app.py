@@ -1,68 +1,65 @@
-"""The routes of `salience run`. `/healthz` is open; all else, known or not, needs the token."""
+"""The HTTP application: `/v1` behind the gate, for `salience run` and `salience ui`."""
 
-import secrets
-from pathlib import Path
+import asyncio
+from collections.abc import Callable
+from http import HTTPStatus
 
-from fastapi import APIRouter, FastAPI, Response
-from fastapi.responses import JSONResponse
-from starlette.datastructures import Headers
-from starlette.types import ASGIApp, Receive, Scope, Send
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from pipeline import metrics
-from pipeline.home import make_private, write_whole
+from pipeline.owner.host import Host
 from pipeline.owner.resident import Resident
+from pipeline.tokens import home_token
+from salience.http import events, openapi, operations, stream
+from salience.http.gate import Gate, Keys
+from salience.http.refusals import RefusedError, refusal
+from schemas.errors import SalienceError
+from schemas.event import DEFAULT_MIND
 
-TOKEN_FILE = "token"
-_OPEN_PATHS = {"/healthz"}
 
-
-def create_app(resident: Resident) -> FastAPI:
-    app = FastAPI(title="Salience", docs_url=None, redoc_url=None)
-    for router in (_operations(resident),):
-        app.include_router(router)
-    app.add_middleware(_RequireToken, token=home_token(resident.home))
+def create_api(
+    host: Host,
+    master_token: str,
+    is_open: Callable[[str], bool],
+    default_mind: str = DEFAULT_MIND,
+) -> FastAPI:
+    """`is_open` says which paths need no token. Set `state.stopping` to end the streams."""
+    app = FastAPI(docs_url=None, redoc_url=None, openapi_url=None, redirect_slashes=False)
+    app.state.host = host
+    app.state.default_mind = default_mind
+    app.state.keys = Keys(host.home, master_token)
+    app.state.stopping = asyncio.Event()
+    for area in (events, stream, operations):
+        app.include_router(area.router())
+    for path in ("/openapi.json", "/v1/openapi.json"):
+        app.add_api_route(path, lambda: openapi.document())
+    for failure in (SalienceError, HTTPException, ClientDisconnect):
+        app.add_exception_handler(failure, _refuse)
+    app.add_middleware(Gate, settings=host.settings.server, keys=app.state.keys, is_open=is_open)
     return app
 
 
-def home_token(home: Path) -> str:
-    """The token of whoever can read the data folder. All its workers accept it."""
-    path = make_private(home) / TOKEN_FILE
-    if not path.exists():
-        # A link fails if the name is taken, so of workers that start together only one decides.
-        offer = path.with_name(f"{TOKEN_FILE}.{secrets.token_hex(4)}")
-        write_whole(offer, secrets.token_urlsafe(32) + "\n")
-        try:
-            path.hardlink_to(offer)
-        except FileExistsError:
-            pass
-        finally:
-            offer.unlink()
-    return path.read_text().strip()
+def create_app(resident: Resident) -> FastAPI:
+    """The routes of `salience run`. `/healthz` is open; all else, known or not, needs a token."""
+    app = create_api(resident, home_token(resident.home), "/healthz".__eq__)
 
-
-def _operations(resident: Resident) -> APIRouter:
-    router = APIRouter(include_in_schema=False)
-
-    @router.get("/healthz")
+    @app.get("/healthz")
     async def healthz() -> dict[str, str]:
         return {"status": "ok"}
 
-    @router.get("/metrics")
+    @app.get("/metrics")
     async def prometheus() -> Response:
         return Response(resident.meter.exposition(), media_type=metrics.CONTENT_TYPE)
 
-    return router
+    return app
 
 
-class _RequireToken:
-    def __init__(self, app: ASGIApp, token: str) -> None:
-        self._app = app
-        self._expected = f"Bearer {token}".encode()
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        given = Headers(scope=scope).get("authorization", "").encode()
-        if scope["path"] in _OPEN_PATHS or secrets.compare_digest(given, self._expected):
-            await self._app(scope, receive, send)
-            return
-        refusal = {"error": "this needs the header `Authorization: Bearer TOKEN`"}
-        await JSONResponse(refusal, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
+async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, SalienceError):
+        return refusal(error)
+    if isinstance(error, HTTPException):
+        why = f"{error.detail}: /v1/openapi.json lists the routes"
+        return refusal(RefusedError(HTTPStatus(error.status_code), why, error.headers))
+    return refusal(RefusedError(HTTPStatus.BAD_REQUEST, "the body was cut short"))

@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import uvicorn
+from fastapi import FastAPI
 
 from pipeline.embedding.encoder import load_encoder
 from pipeline.owner.claim import running
@@ -44,7 +45,7 @@ async def _run(
     stop = asyncio.Event()
     for ending in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(ending, stop.set)
-    server = _Server(resident, stop, lambda: on_ready(_url(door)))
+    server = Server(create_app(resident), stop, lambda: on_ready(_url(door)))
     if not kafka:
         resident.assign(lambda mind: True)
         await server.serve([door])
@@ -59,9 +60,8 @@ async def _run(
     await working
 
 
-class _Server(uvicorn.Server):
-    def __init__(self, resident: Resident, stop: asyncio.Event, on_ready: Callable[[], None]):
-        app = create_app(resident)
+class Server(uvicorn.Server):
+    def __init__(self, app: FastAPI, stop: asyncio.Event, on_ready: Callable[[], None]):
         app.state.stopping = stop
         config = uvicorn.Config(
             app,

@@ -12,6 +12,7 @@ _TOKEN = re.compile(
         (?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])              # AWS
       | gh[pousr]_[A-Za-z0-9]{20,} | github_pat_\w{20,}                 # GitHub
       | gl(?:pat|dt|rt|ptt|cbt|oas|soat)-[\w-]{20,}(?:\.\w\w\.\w{9})?   # GitLab
+      | salience_[0-9a-f]{48}                                           # our own
       | (?:xox[abeprs]|xapp)-\d[\w-]{10,}                               # Slack
       | [sr]k_(?:live|test|prod)_[A-Za-z0-9]{10,} | whsec_[\w+/=]{20,}  # Stripe
       | sk-(?:ant|proj|svcacct|admin|or-v1)-[\w-]{20,} | sk-[A-Za-z0-9]{20,}

@@ -1,0 +1,66 @@
+"""`salience token`."""
+
+import secrets
+from typing import Annotated
+
+import typer
+
+from salience.cli.app import command, group
+from salience.cli.output import local_time, warn
+from salience.cli.session import Session
+
+tokens = group("token", "Let other programs use the HTTP API.")
+
+
+@command("create", tokens, local=True)
+def create(
+    session: Session,
+    name: Annotated[str | None, typer.Argument(help="What it is for.", metavar="[NAME]")] = None,
+    read_only: Annotated[bool, typer.Option("--read-only", help="It may change nothing.")] = False,
+) -> None:
+    """Make a token. With --mind, it opens that mind alone."""
+    from pipeline import clock
+    from pipeline.home import mind_folder
+    from pipeline.tokens import TokenFile
+    from schemas.times import iso
+
+    mind_folder(session.home, session.mind_name)
+    name = name or f"token-{secrets.token_hex(3)}"
+    zone = session.host.settings.zone
+    created = iso(int(clock.now(None, zone)), zone)
+    token = TokenFile(session.home).create(name, session.named_mind, read_only, created)
+    if session.as_json:
+        limits = {"mind": session.named_mind, "read_only": read_only}
+        session.out.json({"name": name, **limits, "created": created, "token": token})
+    else:
+        warn(f"this is the token named {name!r}; it is not shown again")
+        session.out.verbatim(token)
+
+
+@command("list", tokens, local=True)
+def list_tokens(session: Session) -> None:
+    """List the tokens and what they may do."""
+    from pipeline.tokens import TokenFile
+
+    grants = TokenFile(session.home).read().tokens
+    if session.as_json:
+        session.out.json({"tokens": [grant.model_dump(exclude={"hash"}) for grant in grants]})
+        return
+    if not grants:
+        session.out.line("There are none. Make one with `salience token create NAME`.")
+    for grant in grants:
+        may = f"{'reads' if grant.read_only else 'reads and writes'} {grant.mind or 'every mind'}"
+        made = f"  made {local_time(grant.created)}" if grant.created else ""
+        session.out.line((grant.name, "bold"), f"  {may}", (made, "dim"))
+
+
+@command("revoke", tokens, local=True)
+def revoke(session: Session, name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
+    """Stop a token from working, at once."""
+    from pipeline.tokens import TokenFile
+
+    grant = TokenFile(session.home).revoke(name)
+    if session.as_json:
+        session.out.json(grant.model_dump(exclude={"hash"}))
+    else:
+        session.out.line(f"Revoked {name}.")

@@ -1,0 +1,64 @@
+"""`POST /v1/events`, which answers only once the events are committed."""
+
+import json
+from collections.abc import Iterator
+from http import HTTPStatus
+
+from fastapi import APIRouter, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from pipeline.intake import Intake
+from pipeline.owner.host import Host
+from pipeline.sources import cloudevents
+from pipeline.sources.base import make_row
+from salience.api.messages import as_events
+from salience.http.callers import body_of, host_of, mind_of
+from salience.http.refusals import RefusedError
+from schemas.errors import UsageError
+from schemas.intake import Receipt, Row
+from schemas.limits import MAX_BATCH_EVENTS, MAX_EVENTS_BYTES, MAX_POSTS_AT_ONCE
+
+_ORIGIN = "request"
+
+
+def router() -> APIRouter:
+    routes = APIRouter()
+    under_way = 0
+
+    @routes.post("/v1/events")
+    async def post_events(request: Request) -> Response:
+        nonlocal under_way
+        mind = mind_of(request, writing=True)
+        if under_way >= MAX_POSTS_AT_ONCE:
+            why = "too many events are waiting; none of these was stored"
+            raise RefusedError(HTTPStatus.TOO_MANY_REQUESTS, why, {"Retry-After": "1"})
+        under_way += 1
+        try:
+            body = await body_of(request, MAX_EVENTS_BYTES)
+            receipt = await run_in_threadpool(_store, host_of(request), mind, body)
+        finally:
+            under_way -= 1
+        return Response(receipt.model_dump_json(), media_type="application/json")
+
+    return routes
+
+
+def _store(host: Host, mind: str, body: bytes) -> Receipt:
+    try:
+        given = json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"the body is not JSON: {error}") from None
+    if not isinstance(given, dict | list):
+        raise UsageError("the body is an event, or an array of events")
+    if isinstance(given, list) and len(given) > MAX_BATCH_EVENTS:
+        why = f"a request holds at most {MAX_BATCH_EVENTS:,} events"
+        raise RefusedError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, why)
+    return Intake(host, mind).receive(_rows(given))
+
+
+def _rows(given: object) -> Iterator[Row]:
+    for line, record in enumerate(as_events(given), start=1):
+        if cloudevents.is_cloudevent(record):
+            yield make_row(_ORIGIN, line, record, cloudevents.from_envelope)
+        else:
+            yield Row(_ORIGIN, line, record)

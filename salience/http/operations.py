@@ -1,0 +1,72 @@
+"""`/v1/<operation>`: a route for every operation that is not private to the data folder."""
+
+from collections.abc import Awaitable, Callable
+from functools import cache
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from pydantic import ValidationError
+from starlette.concurrency import run_in_threadpool
+
+from pipeline.operations import request_types
+from salience.api.transport import route
+from salience.http.callers import body_of, grant_of, host_of, mind_of
+from schemas import operations
+from schemas.errors import UsageError, describe
+from schemas.limits import MAX_REQUEST_BYTES
+
+Operation = type[operations.Request[Any]]
+
+
+@cache
+def public_operations() -> dict[str, Operation]:
+    """By their names under /v1."""
+    public = [kind for kind in request_types().values() if kind.access != "owner"]
+    routes = {route(kind.operation()): kind for kind in public}
+    if len(routes) != len(public):
+        raise TypeError("two operations share a route")
+    return dict(sorted(routes.items()))
+
+
+def methods(operation: Operation) -> list[str]:
+    return ["GET", "POST"] if operation.access == "read" else ["POST"]
+
+
+def router() -> APIRouter:
+    routes = APIRouter()
+    for name, operation in public_operations().items():
+        routes.add_route(f"/v1/{name}", _endpoint(operation), methods(operation))
+
+    @routes.get("/v1/minds")
+    def minds(request: Request) -> dict[str, list[str]]:
+        only = grant_of(request).mind
+        return {"minds": [name for name in host_of(request).minds() if only in (None, name)]}
+
+    return routes
+
+
+def _endpoint(operation: Operation) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        mind = mind_of(request, writing=operation.access != "read")
+        arguments = await _arguments(operation, request)
+        if grant_of(request).read_only and "peek" in operation.model_fields:
+            arguments = arguments.model_copy(update={"peek": True})
+
+        def answer() -> str:
+            return str(host_of(request).call(mind, arguments).model_dump_json())
+
+        return Response(await run_in_threadpool(answer), media_type="application/json")
+
+    return endpoint
+
+
+async def _arguments(operation: Operation, request: Request) -> operations.Request[Any]:
+    query = {name: value for name, value in request.query_params.items() if name != "mind"}
+    try:
+        if request.method != "POST":
+            return operation.model_validate(query)
+        if query:
+            raise UsageError("a POST takes its arguments in the body, and only `mind` in the URL")
+        return operation.model_validate_json(await body_of(request, MAX_REQUEST_BYTES) or b"{}")
+    except ValidationError as error:
+        raise UsageError(describe(error)) from None

@@ -1,32 +1,39 @@
-"""Candidates for schemas: small communities that recur, trimmed to the members that belong."""
+"""Candidates for schemas: small communities that recur, trimmed to the members that belong.
 
-from collections.abc import Callable, Iterator
+It is the cluster that must recur, not each of its members or pairs: most of what is seen around a
+piece of work is seen only once.
+"""
+
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from consolidation.coactivation import Coactivation, Meetings
-from consolidation.communities import Graph, normalised, partition
+from consolidation.communities import Graph, normalised, stable_cores
 from consolidation.snapshot import Replay
 from consolidation.words import Glossary
+from stages.filing import LEAST_MEMBERS, MOST_MEMBERS
 from stages.geometry import Vectors, cosines, unit
 
-LEAST_MEMBERS = 3
-MOST_MEMBERS = 40
-"""Beyond this a schema would be a vague abstraction; such a group is a project."""
 _LEAST_OCCASIONS = 2
-# The resolution rises with the graph, which keeps communities near a dozen moments at any size.
-_MOMENTS_PER_RESOLUTION = 110
+# A cluster is back whenever one of its few strongest members is.
+_CORE = 5
+# The resolution rises with the graph, which keeps communities near fifteen moments at any size.
+_MOMENTS_PER_RESOLUTION = 150
 _RECALLED_PER_RESOLUTION = 50
 _LEAST_RESOLUTION = 0.5
-# A moment that was there only once must also be like another member: by a word whose uses lie
-# mostly in the cluster, or by this cosine.
+# The share of a moment's meetings that must lie in the cluster. One that was there in a single
+# sitting also needs a word whose uses lie largely here, or a member this alike. A title says too
+# little to be judged by its words alone, so for one the higher share will do.
+_LEAST_LOYALTY, _LOYAL = 0.15, 0.6
 _TELLING_SHARE = 0.25
 _ALIKE = 0.4
 # Of the strongest member's ties, the share that a recalled member needs.
 _LEAST_TIE = 0.2
-# The cosine of a recalled moment to the centre of the others, if it was recalled only once.
-_CENTRAL = 0.55
+# The cosine to the centre of the others that a moment needs if it was recalled only once.
+_CENTRAL = 0.5
+_RECALL_DISCOUNT = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,72 +54,71 @@ class Candidate:
 def from_working_memory(
     replay: Replay, glossary: Glossary, together: Coactivation
 ) -> Iterator[Candidate]:
-    def belonging(met: Meetings) -> list[int]:
-        occasions = met.occasions()
-        members = sorted(occasions)
-        telling = {t for t, share in glossary.shared(members).items() if share >= _TELLING_SHARE}
-        similarity = cosines(replay.vectors[members], replay.vectors[members])
-        np.fill_diagonal(similarity, 0.0)
-        return [
-            member
-            for member, nearest in zip(members, similarity.max(axis=1), strict=True)
-            if glossary.terms[member]
-            and (
-                len(occasions[member]) > 1 or nearest >= _ALIKE or telling & glossary.terms[member]
-            )
-        ]
-
-    return _recurring(replay, together.graph, together.meetings, _MOMENTS_PER_RESOLUTION, belonging)
+    meetings, specific = together.meetings, ~together.generic
+    everywhere = meetings.only(specific[meetings.left] & specific[meetings.right]).ties()
+    sittings = meetings.occasions()
+    for inside in _clusters(together.graph, meetings, _MOMENTS_PER_RESOLUTION):
+        met = inside.among(_kept_together(replay, glossary, inside, everywhere))
+        members = _strongest_first(met)
+        occasions = set(met.occasion.tolist()).union(*(sittings[m] for m in members[:_CORE]))
+        yield from _if_recurring(replay, met, members, len(occasions))
 
 
 def from_recall(replay: Replay, meetings: Meetings) -> Iterator[Candidate]:
-    def belonging(met: Meetings) -> list[int]:
-        occasions, ties = met.occasions(), _ties(met)
-        members = sorted(occasions)
-        vectors = replay.vectors[members].astype(np.float64)
-        central = (vectors * unit(vectors.sum(axis=0) - vectors)).sum(axis=1)
-        kept = [
-            member
-            for member, closeness in zip(members, central, strict=True)
-            if closeness >= _CENTRAL
-            or (len(occasions[member]) > 1 and ties[member] >= _LEAST_TIE * max(ties.values()))
-        ]
+    graph = normalised(meetings.graph(len(replay.traces)), _RECALL_DISCOUNT)
+    for inside in _clusters(graph, meetings, _RECALLED_PER_RESOLUTION):
+        met = inside.among(_kept_recalled(replay, inside))
+        members = _strongest_first(met)
         # What one sitting said is an episode, however often it is asked about.
-        return kept if len({replay.traces[member].sitting for member in kept}) > 1 else []
-
-    graph = normalised(meetings.graph(len(replay.traces)), 0.25)
-    return _recurring(replay, graph, meetings, _RECALLED_PER_RESOLUTION, belonging)
+        if len({replay.traces[member].sitting for member in members}) > 1:
+            yield from _if_recurring(replay, met, members, len(set(met.occasion.tolist())))
 
 
-def _recurring(
-    replay: Replay,
-    graph: Graph,
-    meetings: Meetings,
-    per_resolution: int,
-    belonging: Callable[[Meetings], list[int]],
-) -> Iterator[Candidate]:
-    """It is the cluster that must recur, not each of its members or pairs."""
+def _clusters(graph: Graph, meetings: Meetings, per_resolution: int) -> Iterable[Meetings]:
     resolution = max(_LEAST_RESOLUTION, np.count_nonzero(np.diff(graph.indptr)) / per_resolution)
-    for inside in meetings.within(partition(graph, resolution)).values():
-        if not _recurs(inside):
-            continue
-        met = inside.among(belonging(inside))
-        ties = _ties(met)
-        if len(ties) >= LEAST_MEMBERS and _recurs(met):
-            members = sorted(ties, key=lambda member: (-ties[member], member))[:MOST_MEMBERS]
-            yield Candidate(
-                members=members,
-                occasions=len(set(met.occasion.tolist())),
-                time=float(met.time.max()),
-                vector=unit(replay.vectors[members].mean(axis=0)),
-            )
+    found = meetings.within(stable_cores(graph, resolution)).values()
+    return [inside for inside in found if inside.fresh.any()]
 
 
-def _recurs(met: Meetings) -> bool:
-    return bool(met.fresh.any()) and len(set(met.occasion.tolist())) >= _LEAST_OCCASIONS
+def _kept_together(
+    replay: Replay, glossary: Glossary, met: Meetings, everywhere: dict[int, float]
+) -> list[int]:
+    loyalty = {member: tie / everywhere[member] for member, tie in met.ties().items()}
+    members = [m for m in loyalty if glossary.terms[m] and loyalty[m] >= _LEAST_LOYALTY]
+    occasions = met.occasions()
+    telling = {term for term, share in glossary.shared(members).items() if share >= _TELLING_SHARE}
+    similarity = cosines(replay.centred[members], replay.centred[members])
+    np.fill_diagonal(similarity, 0.0)
+    return [
+        member
+        for member, nearest in zip(members, similarity.max(axis=1, initial=0.0), strict=True)
+        if len(occasions[member]) > 1
+        or nearest >= _ALIKE
+        or telling & glossary.terms[member]
+        or (loyalty[member] >= _LOYAL and glossary.is_title(member))
+    ]
 
 
-def _ties(met: Meetings) -> dict[int, float]:
-    members, which = np.unique(np.concatenate([met.left, met.right]), return_inverse=True)
-    weights = np.bincount(which, np.tile(met.weight, 2), len(members))
-    return dict(zip(members.tolist(), weights.tolist(), strict=True))
+def _kept_recalled(replay: Replay, met: Meetings) -> list[int]:
+    occasions, ties = met.occasions(), met.ties()
+    vectors = replay.centred[list(ties)].astype(np.float64)
+    central = (vectors * unit(vectors.sum(axis=0) - vectors)).sum(axis=1)
+    least_tie = _LEAST_TIE * max(ties.values())
+    return [
+        member
+        for member, closeness in zip(ties, central, strict=True)
+        if closeness >= _CENTRAL or (len(occasions[member]) > 1 and ties[member] >= least_tie)
+    ]
+
+
+def _strongest_first(met: Meetings) -> list[int]:
+    ties = met.ties()
+    return sorted(ties, key=lambda member: (-ties[member], member))[:MOST_MEMBERS]
+
+
+def _if_recurring(
+    replay: Replay, met: Meetings, members: list[int], occasions: int
+) -> Iterator[Candidate]:
+    if len(members) >= LEAST_MEMBERS and occasions >= _LEAST_OCCASIONS and met.fresh.any():
+        centre = unit(replay.vectors[members].mean(axis=0))
+        yield Candidate(members, occasions, float(met.time.max()), centre)

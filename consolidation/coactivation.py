@@ -13,10 +13,10 @@ from consolidation.words import Glossary
 from stages.geometry import Mask, Numbers, Scores
 
 # Modularity discounts busy moments already, so the counts need only this much more.
-_DISCOUNT = 0.25
+_DISCOUNT = 0.2
 # The weight of all shared words beside that of all co-activation. More lets wording override
 # what was done together.
-_WORDS_SHARE = 0.2
+_WORDS_SHARE = 0.3
 _RAREST_TERMS = 8
 _COMMON_SHARE, _COMMON_RANGE = 0.05, (8, 60)
 # A generic moment, such as an inbox, is seen in many sittings and keeps no company in particular.
@@ -72,6 +72,12 @@ class Meetings:
                 met[place].add(occasion)
         return met
 
+    def ties(self) -> dict[int, float]:
+        """The weight of each moment's meetings."""
+        members, which = np.unique(np.concatenate([self.left, self.right]), return_inverse=True)
+        weights = np.bincount(which, np.tile(self.weight, 2), len(members))
+        return dict(zip(members.tolist(), weights.tolist(), strict=True))
+
     def graph(self, size: int) -> Graph:
         """A pair that meets on several occasions counts for more than its meetings add up to."""
         pairs, pair = np.unique(self.left * size + self.right, return_inverse=True)
@@ -115,7 +121,7 @@ class Coactivation:
         worded = scaled(_shared_words(self._glossary), np.diff(together.indptr) > 0)
         if not worded.nnz:
             return together
-        # In a small store a few chance words must not carry a fifth of all the weight.
+        # In a small store a few chance words must not carry all that weight.
         scale = min(_WORDS_SHARE * together.sum() / worded.sum(), 2 * together.data.mean())
         return together + scale * worded
 

@@ -13,7 +13,13 @@ from stages.geometry import Mask, Numbers, Scores
 Graph = Any
 """A symmetric `scipy.sparse.csr_array` with nothing on its diagonal."""
 ALONE = -1
+SEED = 0
+"""Fixed, so that the same rounds give the same groups."""
 _ITERATIONS = 2
+# An edge is firm if its ends fall together in this share of the runs.
+_RUNS, _AGREEMENT = 6, 0.8
+# The firm edges have nearly fallen apart into communities already, and need only a light cut.
+_SECOND_RESOLUTION = 0.3
 
 
 def undirected(size: int, left: Sequence[int], right: Sequence[int], weights: Any) -> Graph:
@@ -36,7 +42,7 @@ def normalised(graph: Graph, power: float) -> Graph:
     return scaled(graph, np.maximum(graph.sum(axis=1), 1e-9) ** -power)
 
 
-def partition(graph: Graph, resolution: float, seed: int = 0, trials: int = 1) -> Numbers:
+def partition(graph: Graph, resolution: float, seed: int = 0) -> Numbers:
     """Each node's community. A higher resolution gives smaller ones."""
     labels = np.full(graph.shape[0], ALONE, np.int64)
     if graph.nnz:
@@ -48,8 +54,7 @@ def partition(graph: Graph, resolution: float, seed: int = 0, trials: int = 1) -
             graph.shape[0],
             resolution=resolution,
             iterations=_ITERATIONS,
-            seed=seed,
-            trials=trials,
+            seed=SEED + seed,
         )
         labels[list(found)] = list(found.values())
         labels[np.diff(graph.indptr) == 0] = ALONE
@@ -71,3 +76,12 @@ def loyalty(graph: Graph, labels: Numbers) -> Scores:
     kept = np.bincount(edges.row, inside, len(labels))
     share: Scores = kept / np.maximum(graph.sum(axis=1), 1e-9)
     return share
+
+
+def stable_cores(graph: Graph, resolution: float) -> Numbers:
+    """Communities that hold whatever the seed. What lies on a border is cut loose."""
+    edges = graph.tocoo()
+    runs = [partition(graph, resolution, seed) for seed in range(_RUNS)]
+    firm = np.mean([run[edges.row] == run[edges.col] for run in runs], axis=0) >= _AGREEMENT
+    agreed = sparse.csr_array((edges.data[firm], (edges.row[firm], edges.col[firm])), graph.shape)
+    return partition(agreed, resolution * _SECOND_RESOLUTION)

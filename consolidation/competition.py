@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from consolidation.candidates import MOST_MEMBERS, Candidate, from_recall, from_working_memory
+from consolidation.candidates import Candidate, from_recall, from_working_memory
 from consolidation.coactivation import Coactivation
 from consolidation.recollection import EmbedCue, recalled_together
 from consolidation.snapshot import Draft, Drafts, Group, Replay
@@ -14,6 +14,7 @@ from consolidation.wording import schema_line
 from consolidation.words import Glossary
 from schemas.times import DAY
 from stages.dpp import max_volume
+from stages.filing import MOST_MEMBERS
 from stages.geometry import Scores, cosines, unpack
 from stages.inhibition import inhibition_weights, rivalry, settle
 

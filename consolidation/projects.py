@@ -5,18 +5,21 @@ from collections import Counter
 
 import numpy as np
 
-from consolidation.coactivation import Coactivation
-from consolidation.communities import members_of, partition
+from consolidation.coactivation import Coactivation, Meetings
+from consolidation.communities import members_of, stable_cores
 from consolidation.snapshot import Draft, Drafts, Group, Replay
-from consolidation.wording import project_name
+from consolidation.wording import project_name, shared_phrases
 from consolidation.words import Glossary
+from schemas.times import MINUTE
+from stages.filing import LEAST_MEMBERS
 
-LEAST_MEMBERS = 3
+_ERRAND_MOMENTS, _ERRAND_SECONDS = 7, 10 * MINUTE
 # Modularity finds about as many communities in a day as in a month, so the resolution follows the
-# size of the graph. It is 1 at this many moments, about two weeks of desk work.
-_USUAL_MOMENTS = 1_000
-_RESOLUTIONS = (0.3, 1.2)
-_TRIALS = 3
+# size of the graph. It is 1 at this many moments, a week or two of desk work.
+_USUAL_MOMENTS = 800
+_RESOLUTIONS = (0.3, 1.4)
+# The share of a conversation that must mention something for that to be its subject.
+_SUBJECT_SHARE = 0.2
 # A community continues a project if they share this much of the smaller of the two.
 _SAME_SHARE = 0.3
 # A project keeps its name until it has grown by this factor, or loses the moment that gave it.
@@ -30,12 +33,12 @@ def find_projects(replay: Replay) -> Drafts:
     together = Coactivation(replay, glossary)
     met = np.diff(together.counts.indptr) > 0
     resolution = float(np.clip(math.sqrt(met.sum() / _USUAL_MOMENTS), *_RESOLUTIONS))
-    labels = partition(together.graph, resolution, trials=_TRIALS)
+    labels = stable_cores(together.graph, resolution)
     inside = together.meetings.within(labels)
     communities = [
         sorted(places, key=lambda place: -replay.traces[place].seconds)
         for places in members_of(labels)
-        if len(places) >= LEAST_MEMBERS and labels[places[0]] in inside
+        if labels[places[0]] in inside and _is_work(glossary, places, inside[labels[places[0]]])
     ]
     continued = _continuations(replay, communities)
     regrouped = {replay.traces[place].number for place in np.flatnonzero(met)}
@@ -46,13 +49,31 @@ def find_projects(replay: Replay) -> Drafts:
         if group := continued.get(index):
             draft.number = group.number
         if (not group or _has_outgrown(group, members, regrouped)) and (
-            named := project_name(glossary, places)
+            named := project_name(glossary, places, inside[labels[places[0]]].ties())
         ):
             draft.text, first = named[0], replay.traces[named[1]].number
             draft.members = list(dict.fromkeys([first, *members]))
         if draft.number or draft.text:
             drafts.append(draft)
     return Drafts(drafts=drafts, regrouped=sorted(regrouped))
+
+
+def _is_work(glossary: Glossary, places: list[int], met: Meetings) -> bool:
+    """A brief errand is no project, and talk is one only if it comes back to its subject."""
+    traces = glossary.traces
+    if sum(bool(glossary.terms[place]) for place in places) < max(LEAST_MEMBERS, len(places) / 2):
+        return False
+    if any(not traces[place].actor for place in places):
+        return (
+            len(places) > _ERRAND_MOMENTS
+            or sum(traces[place].seconds for place in places) > _ERRAND_SECONDS
+            or len(set(met.occasion.tolist())) > 1
+        )
+    return any(
+        len(phrase.members) >= _SUBJECT_SHARE * len(places)
+        and len({traces[member].sitting for member in phrase.members}) > 1
+        for phrase in shared_phrases(glossary, places)
+    )
 
 
 def _continuations(replay: Replay, communities: list[list[int]]) -> dict[int, Group]:

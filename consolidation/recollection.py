@@ -24,8 +24,8 @@ _LEADING, _LEADING_COSINE = 3, 0.1
 _TRAILING_COSINE, _TRAILING_SHARE = 0.2, 0.45
 _MOST_OF_ANSWER = 12
 # The user's question vouches for a pair. What came to mind unasked must be plainly alike.
-_ALIKE_IF_ASKED, _ALIKE_UNASKED = 0.1, 0.3
-_CUED_BY = 0.45
+_ALIKE_IF_ASKED, _ALIKE_UNASKED = 0.1, 0.28
+_CUED_BY = 0.4
 # A greeting has fewer words of its own than this.
 _LEAST_TERMS = 2
 # Asking the same thing again in one sitting is a new occasion only every so many times.
@@ -58,6 +58,9 @@ def recalled_together(replay: Replay, glossary: Glossary, embed_cue: EmbedCue) -
         if win.asked:
             pairs = _alike(replay, _on_cue(replay, win, winners, embed_cue), _ALIKE_IF_ASKED)
         else:
+            # Titles are alike for shallow reasons, such as a site's name or a dialog's.
+            winners = [place for place in winners if not glossary.is_title(place)]
+            recalled = [place for place in recalled if not glossary.is_title(place)]
             pairs = _alike(replay, _with_their_cues(replay, winners, recalled), _ALIKE_UNASKED)
         occasion, fresh = -win.number if win.asked else win.sitting, win.number > replay.known
         rows += [(left, right, weight, occasion, win.time, fresh) for left, right, weight in pairs]
@@ -77,13 +80,13 @@ def _with_their_cues(replay: Replay, winners: list[int], recalled: list[int]) ->
     """What came to mind, and those in working memory that called it up."""
     if not recalled:
         return []
-    closest = cosines(replay.vectors[winners], replay.vectors[recalled]).max(axis=1)
+    closest = cosines(replay.centred[winners], replay.centred[recalled]).max(axis=1)
     cues = [winner for winner, close in zip(winners, closest, strict=True) if close >= _CUED_BY]
     return list(dict.fromkeys(recalled + cues))
 
 
 def _alike(replay: Replay, places: list[int], least: float) -> Iterator[tuple[int, int, float]]:
-    similarity = cosines(replay.vectors[places], replay.vectors[places])
+    similarity = cosines(replay.centred[places], replay.centred[places])
     for left, right in combinations(range(len(places)), 2):
         if similarity[left, right] >= least:
             yield places[left], places[right], float(similarity[left, right])

@@ -7,7 +7,10 @@ from pydantic import Field
 
 from schemas.base import Model
 from schemas.event import Provenance
-from stages.geometry import Vectors, unpack
+from stages.geometry import Vectors, unit, unpack
+
+# The mean of a few moments is their topic, not their manner. It is believed by half at this many.
+_CENTRING_DOUBT = 100
 
 
 class Trace(Model):
@@ -78,6 +81,11 @@ class Replay(Model):
         if not self.traces:
             return np.zeros((0, 0), np.float32)
         return unpack(self.packed).reshape(len(self.traces), -1)
+
+    @cached_property
+    def centred(self) -> Vectors:
+        """Without what all the moments have in common, such as one person's way of talking."""
+        return unit(self.vectors - self.vectors.sum(axis=0) / (len(self.traces) + _CENTRING_DOUBT))
 
 
 class Draft(Model):

@@ -6,21 +6,26 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from consolidation.words import WORD, Glossary, terms
+from consolidation.words import WORD, Glossary, plain, terms
 
 QUOTE_CHARACTERS = 90
 _NAME_CHARACTERS = 60
 _QUOTES = 3
 _PHRASES = 3
-_PHRASE_WORDS = 4
+_PHRASE_WORDS = 6
+_TOPIC_CHARACTERS = 50
+# What a moment weighs in naming a project, beyond the time that was measured on it.
+_GLANCE_SECONDS = 15
+# A document's whole title reads better than a piece of it, so a phrase must beat it by this factor.
+_PHRASE_MARGIN = 1.2
 # The share of a phrase's uses that must lie in the group, and of the group that must use it.
 _OWN_SHARE = 0.25
-_SPREAD = 0.15
+_SPREAD, _MOST_SPREAD = 0.2, 4
 # A later phrase is named only if it is this telling beside the first.
 _RUNNER_UP = 0.35
+_CLOSE_SECOND = 0.6
 _CLAUSE = re.compile(r"\s+[-–—|·•]+\s+|[\n,;:!?()\[\]{}\"“”*/\\]+|\.(?:\s|$)")
 _SENTENCE = re.compile(r"(?<=[.!?])\s+|\n+")
-_FILE_ENDING = re.compile(r"\.(?:pdf|docx?|xlsx?|pptx?|odt|txt|csv)\b", re.IGNORECASE)
 _LEAD_IN = re.compile(r"^(?:(?:re|fwd?):\s*|\d{6,8}[ _-]+)+", re.IGNORECASE)
 
 
@@ -55,44 +60,64 @@ def schema_line(glossary: Glossary, members: Sequence[int]) -> str | None:
     quotes: list[str] = []
     said: set[str] = set()
     for rank in sorted(range(len(members)), key=worth, reverse=True):
-        words = quote(glossary, members[rank], shared)
-        own = terms(words)
+        words = _LEAD_IN.sub("", quote(glossary, members[rank], shared))
+        own = terms(words) & glossary.terms[members[rank]]
         if len(quotes) < _QUOTES and len(own - said) > len(own) / 3:
             quotes.append(words.rstrip("."))
             said |= own
     if not quotes:
         return None
-    topic = ", ".join(phrase.text for phrase in phrases)
+    topic = phrases[0].text if phrases else ""
+    for phrase in phrases[1:]:
+        if len(topic) + len(phrase.text) < _TOPIC_CHARACTERS:
+            topic += f", {phrase.text}"
+    if quotes[0].lower().startswith(topic.lower()):
+        topic = ""
     return f"{topic}: {'; '.join(quotes)}" if topic else "; ".join(quotes)
 
 
-def project_name(glossary: Glossary, members: Sequence[int]) -> tuple[str, int] | None:
+def project_name(
+    glossary: Glossary, members: Sequence[int], ties: dict[int, float]
+) -> tuple[str, int] | None:
     """A name, and the member that it is taken from.
 
-    It is the document that took most of the time, unless a phrase runs through more of the work.
+    It is the main document, by time spent and by ties to the rest, unless a phrase runs through
+    more of the work.
     """
     members = _quotable(glossary, members)
     if not members:
         return None
-    weights = {member: _weight(glossary, member) for member in members}
+    weights = {
+        member: math.sqrt(
+            (glossary.traces[member].seconds + _GLANCE_SECONDS) * ties.get(member, 1.0)
+        )
+        for member in members
+    }
     spent: dict[str, float] = defaultdict(float)
     source: dict[str, int] = {}
     for member in members:
         if (title := glossary.documents[member]) and not glossary.traces[member].actor:
-            name = clip(_plain(glossary.short_title(title)), _NAME_CHARACTERS)
-            spent[name] += weights[member] * min(1.0, len(terms(name)) / 2)
-            source.setdefault(name, member)
+            name = clip(_LEAD_IN.sub("", glossary.short_title(title)), _NAME_CHARACTERS)
+            if telling := terms(name) & glossary.terms[member]:
+                spent[name] += weights[member] * _fullness(len(telling))
+                source.setdefault(name, member)
     phrases = shared_phrases(glossary, members, weights)
-    main = max(spent, key=lambda name: spent[name], default=None)
-    if main and (not phrases or spent[main] >= phrases[0].score):
-        return main, source[main]
-    if not phrases:
-        return clip(quote(glossary, members[0], {}), _NAME_CHARACTERS), members[0]
-    named = phrases[:1]
-    for phrase in phrases[1:]:
-        if sum(len(each.terms) for each in named) < _PHRASES:
-            named.append(phrase)
-    return ", ".join(phrase.text for phrase in named), min(named[0].members)
+    main = max(spent, key=lambda name: spent[name], default="")
+    if phrases and phrases[0].score > _PHRASE_MARGIN * spent.get(main, 0.0):
+        wanted = 1 if len(phrases[0].terms) > 1 else _PHRASES - bool(main)
+        return ", ".join(phrase.text for phrase in phrases[:wanted]), min(phrases[0].members)
+    if main:
+        return _with_second(main, spent), source[main]
+    return clip(quote(glossary, members[0], {}), _NAME_CHARACTERS), members[0]
+
+
+def _with_second(main: str, spent: dict[str, float]) -> str:
+    """Where no document leads by much, two of them say more than one."""
+    others = [name for name in spent if terms(name).isdisjoint(terms(main))]
+    second = max(others, key=lambda name: spent[name], default=None)
+    if not second or spent[second] < _CLOSE_SECOND * spent[main]:
+        return main
+    return " + ".join(clip(name, _NAME_CHARACTERS * 3 // 4) for name in (main, second))
 
 
 def quote(glossary: Glossary, member: int, shared: dict[str, float]) -> str:
@@ -116,17 +141,17 @@ def shared_phrases(
     users: dict[tuple[str, ...], set[int]] = defaultdict(set)
     spellings: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     for member in members:
-        for key, spelling in _runs(glossary, member, shared):
+        for key, spelling in _runs(glossary, member, shared, whole_title=bool(weights)):
             users[key].add(member)
             spellings[key][spelling] += 1
     found = []
     for key, using in users.items():
-        if len(using) < max(2, min(_SPREAD * len(members), _PHRASE_WORDS)):
+        if len(using) < max(2, 0 if weights else min(_SPREAD * len(members), _MOST_SPREAD)):
             continue
         own = len(using) / len(set.intersection(*(glossary.having[term] for term in key)))
         if own >= _OWN_SHARE:
             mass = sum(weights[member] for member in sorted(using)) if weights else len(using)
-            score = mass * own * math.sqrt(len(key) / 2)
+            score = mass * own * _fullness(len(key)) + len(key) / 1e3
             text = spellings[key].most_common(1)[0][0]
             found.append(Phrase(text, frozenset(key), frozenset(using), score))
     chosen: list[Phrase] = []
@@ -139,10 +164,13 @@ def shared_phrases(
 
 
 def _runs(
-    glossary: Glossary, member: int, shared: dict[str, float]
+    glossary: Glossary, member: int, shared: dict[str, float], whole_title: bool
 ) -> Iterator[tuple[tuple[str, ...], str]]:
     """Runs that begin and end with a shared term, and hold no other that says something."""
-    for clause in _CLAUSE.split(_FILE_ENDING.sub("", glossary.texts[member])):
+    text = glossary.texts[member]
+    if (title := glossary.documents[member]) and not whole_title:
+        text = text.replace(plain(title), glossary.short_title(title))
+    for clause in _CLAUSE.split(text):
         words = [(match, glossary.term(match[0])) for match in WORD.finditer(clause)]
         for start, (first, opening) in enumerate(words):
             if opening not in shared:
@@ -165,5 +193,6 @@ def _weight(glossary: Glossary, member: int) -> float:
     return math.sqrt(1 + glossary.traces[member].seconds / 60)
 
 
-def _plain(title: str) -> str:
-    return _LEAD_IN.sub("", _FILE_ENDING.sub("", title)).strip() or title
+def _fullness(words: int) -> float:
+    """One word is a poor name, and three are enough."""
+    return (0.0, 0.4, 0.9)[words] if words < 3 else 1.0

@@ -12,6 +12,12 @@ WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]{2,}")
 _SEGMENT = re.compile(r"\s+[-–—|·•:]+\s+")
 _LINK = re.compile(r"\w+://(?:www\.)?([^/\s]+)\S*")
+# File types, and the runs of codes in a broken address.
+_NOISE = re.compile(
+    r"(?i:\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|txt|csv|png|jpe?g|gif|svg|zip)\b)"
+    r"|(?<!\S)(?=\S{12})\S*(?:%[0-9A-F]{2}|=\S*&)\S*"
+)
+_ADDRESS = re.compile(r"^\w+://\S+$|^\w+://\S+[;?]|%[0-9A-F]{2}\S*%[0-9A-F]{2}")
 # A title's last part is a site's or an app's name once so many titles end in it.
 _FURNITURE_TITLES = 3
 
@@ -61,6 +67,10 @@ def terms(text: str) -> set[str]:
     return found
 
 
+def plain(text: str) -> str:
+    return _NOISE.sub("", _LINK.sub(r"\1", text))
+
+
 def document(trace: Trace) -> str | None:
     """The title of the window or page in which a moment was seen."""
     return clean_title(trace.title, trace.app) if trace.title else None
@@ -77,14 +87,17 @@ class Glossary:
         self.traces = traces
         self.documents = [document(trace) for trace in traces]
         self.texts = [
-            _LINK.sub(r"\1", t.text if not title or title in t.text else f"{title}\n{t.text}")
+            plain(t.text if not title or title in t.text else f"{title}\n{t.text}")
             for t, title in zip(traces, self.documents, strict=True)
         ]
         # Who spoke, and in which app, is not what it was about. Nor is a short form of a name.
         names = {name for actor in {t.actor for t in traces} for name in terms(actor or "")}
         self._incidental = {name[:end] for name in names for end in range(3, len(name) + 1)}
         self._incidental |= {name for app in {t.app for t in traces} for name in terms(app or "")}
-        self.terms = [terms(text) - self._incidental for text in self.texts]
+        self.terms = [
+            set() if self._is_address(place) else terms(text) - self._incidental
+            for place, text in enumerate(self.texts)
+        ]
         self.having: dict[str, set[int]] = defaultdict(set)
         for place, own in enumerate(self.terms):
             for term in own:
@@ -103,11 +116,15 @@ class Glossary:
         """Whether the moment is a title and no more."""
         return self.documents[place] == self.traces[place].text
 
+    def _is_address(self, place: int) -> bool:
+        """A browser shows a page's address, or a piece of it, for as long as it is loading."""
+        return self.is_title(place) and bool(_ADDRESS.search(self.traces[place].text))
+
     def short_title(self, title: str) -> str:
         parts = segments(title)
         while len(parts) > 1 and parts[-1] in self._furniture:
             parts.pop()
-        return _LINK.sub(r"\1", " - ".join(parts))
+        return plain(" - ".join(parts))
 
     @cached_property
     def _furniture(self) -> set[str]:

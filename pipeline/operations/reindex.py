@@ -12,13 +12,16 @@ from pipeline.embedding.encoder import OnnxEncoder, load_encoder
 from pipeline.embedding.space import Space, space_of
 from pipeline.engine import Engine
 from pipeline.index.vector_staging import StagedVectors
-from pipeline.store import reindexing
+from pipeline.store import links, reindexing
+from schemas.memory import PROJECT, SCHEMA
 from schemas.operations.reindex import Reindex, Reindexed
-from stages.geometry import Numbers, Vectors
+from stages.geometry import Numbers, Vectors, unit
 
 # About a second's work, which is how long a question or an event may have to wait.
 _STEP_MEMORIES = 256
 _STAGING_FOLDER = "reindex"
+# Sleep puts these kinds at the centre of their sources, plus so much of their own text's vector.
+_PLACED_AMONG_SOURCES = {SCHEMA: 1.0, PROJECT: 0.0}
 
 
 def reindex(engine: Engine, request: Reindex) -> Reindexed:
@@ -68,6 +71,13 @@ def _swap(engine: Engine, space: Space, staged: StagedVectors) -> None:
     def vectors_of(numbers: Numbers) -> Vectors:
         return staged.rows.take(numbers).astype(np.float32)
 
+    for kind, own_weight in _PLACED_AMONG_SOURCES.items():
+        numbers = np.flatnonzero(engine.catalog.having("kind", kind))
+        for number, sources in links.sources(engine.db, numbers).items():
+            place = np.array([number])
+            centre = unit(vectors_of(np.array(sources)).mean(axis=0))
+            # Never flushed, so that a second attempt starts from the text's own vector again.
+            staged.rows.put(place, unit(centre + own_weight * vectors_of(place)))
     with engine.writing():
         reindexing.replace_vectors(engine.db, vectors_of)
         engine.flow.filter.renew(vectors_of)

@@ -1,9 +1,12 @@
 import signal
 import subprocess
 import sys
+from datetime import date
 
+import numpy as np
 import pytest
 
+from demo import week
 from salience import Mind, ModelError
 
 START = 1_767_600_000
@@ -149,3 +152,20 @@ def test_with_the_same_model_only_the_indexes_are_rebuilt(home, old, caplog):
 
 def test_an_empty_mind_has_nothing_to_do(mind):
     assert mind.reindex().memories == 0
+
+
+def test_a_copy_of_the_model_gives_every_kind_of_memory_the_vector_it_had(home, tiny, use):
+    def vectors(mind):
+        engine = mind._host.own("default")
+        return engine.vectors.get(np.flatnonzero(engine.catalog["kind"]))
+
+    use(tiny("original", dimensions=256))
+    with Mind.open(home) as mind:
+        mind.ingest(week.events(date(2026, 1, 5)))
+        mind.sleep()
+        assert mind.memories(kind="schema") and mind.memories(kind="project")
+        before = vectors(mind)
+    use(tiny("copy", dimensions=256))
+    with Mind.open(home) as mind:
+        assert mind.reindex().previous_model
+        assert (before * vectors(mind)).sum(axis=1).min() > 0.99

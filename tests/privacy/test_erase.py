@@ -8,16 +8,20 @@ import stat
 import subprocess
 import sys
 from contextlib import contextmanager
+from datetime import date
 
 import duckdb
 import pytest
 
+from demo import week
 from pipeline.erasure.purge import KEPT_FILES
 from pipeline.memories import Derived
+from pipeline.sleep.run import conduct
 from pipeline.store import erasure, erasure_rules, rounds, tables
 from salience import Mind, StoreError, UsageError
 from schemas.memory import Record
 from schemas.operations.backup import TakeSnapshot
+from schemas.operations.sleep import ApplyStep, Sleep
 from tests.conftest import ROOT
 
 T0 = 1_700_000_000
@@ -363,3 +367,29 @@ def test_every_file_of_a_mind_is_kept_on_purpose_or_known_to_be_derived(filled, 
     assert files_with(home) == set()
     assert {stat.S_IMODE(path.stat().st_mode) for path in (home, folder.parent, folder)} == {0o700}
     assert stat.S_IMODE((folder / "mind.duckdb").stat().st_mode) == 0o600
+
+
+def test_a_sleep_under_way_brings_nothing_back(mind, home):
+    mind.ingest(week.events(date(2026, 1, 5)))
+    found = []
+
+    def erasing_midway(request):
+        if isinstance(request, ApplyStep) and not found:
+            found.append(request.findings.lower())
+            mind.erase("payments")
+        return mind._host.call(mind.name, request)
+
+    conduct(erasing_midway, Sleep(), mind._host.settings)
+    assert "payments" in found[0]
+    assert mind.memories("schema")
+    mind.close()
+    assert files_with(home, "payments") == set()
+
+
+def test_what_sleep_learned_goes_with_its_sources(mind, home):
+    mind.ingest(week.events(date(2026, 1, 5)))
+    mind.sleep()
+    erased = mind.erase("payments")
+    assert {"moment", "schema", "project"} <= erased.memories.keys()
+    assert files_with(home, "payments") == set()
+    assert all(mind.show(memory.id).events for memory in mind.memories("schema"))

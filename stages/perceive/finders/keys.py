@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from stages.perceive.finders import Span
 from stages.perceive.finders.values import looks_generated, stands_in
 
-_RUN = re.compile(r"(?<![\w+/.:~=%-])[\w+/.:~=%-]{20,}", re.ASCII)
+# Tokens are sought only in long runs of their characters. With each of those turned into an x, the
+# search for a run starts with a literal, which makes it several times as fast.
+_AS_X = bytes(ord("x" if re.match(rb"[\w+/.:~=%-]", bytes([byte])) else " ") for byte in range(256))
+_RUN = re.compile(b"x" * 20 + b"+")
 _TOKEN = re.compile(
     r"""(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{2})|(?<=\\[nrt]))(?:
         (?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])              # AWS
@@ -45,9 +48,9 @@ _KEY_LINE = re.compile(r"[A-Za-z0-9+/]{64}|[A-Za-z0-9+/]{70}")
 
 
 def tokens(text: str, lowered: str) -> Iterator[Span]:
-    for run in _RUN.finditer(text):
-        word = run[0]
-        if len(word) == 40 or len(word) in (64, 70):
+    for run in _RUN.finditer(text.encode("ascii", "replace").translate(_AS_X)):
+        word = text[run.start() : run.end()]
+        if len(word) in (40, 64, 70):
             shaped = _BARE_KEY.fullmatch(word) or _KEY_LINE.fullmatch(word)
             if shaped and word not in (word.lower(), word.upper()) and looks_generated(word):
                 yield run.span()

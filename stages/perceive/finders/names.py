@@ -27,10 +27,13 @@ _PASSWORD = (
     "|contraseña|senha|hasło|lösenord|пароль|密码|パスワード|비밀번호"
 )
 _QUALIFIER = r"(?:_?\d|_(?:prod|dev|test|live|old|new|value|confirm|confirmation))"
-_INNER = "(?:password|secret|token|api_key)"
+_INNER = ("password", "secret", "token", "api_key")
+# Each branch starts with a letter, which lets the search skip most of a text.
 NAME_ENDING = (
-    rf"(?:{_INNER}(?:_[a-z0-9]{{1,20}}){{1,2}}(?==)|appid|{_PASSWORD}|pass|pwd?|psk|secret|token|key(?:_base|-data)?|auth(?:orization)?"
-    rf"|credentials?|cookie|sig(?:nature)?|code|sid|session(?:_?id)?|cvv|cvc|pat){_QUALIFIER}?"
+    "(?:"
+    + "".join(f"{word}(?:_[a-z0-9]{{1,20}}){{1,2}}(?==)|" for word in _INNER)
+    + f"{_PASSWORD}|pass|pwd?|psk|secret|token|key(?:_base|-data)?|auth(?:orization)?|appid"
+    + f"|credentials?|cookie|sig(?:nature)?|code|sid|session(?:_?id)?|cvv|cvc|pat){_QUALIFIER}?"
 )
 """A pattern for the lower-case end of every name below."""
 
@@ -49,7 +52,7 @@ _POSSIBLE = re.compile(
 )
 # PASSWORD_ADMIN is a password; PASSWORD_FILE and SECRET_NAME are not.
 _WITH_OWNER = re.compile(
-    rf"{_INNER}_(?!.*(?:name|id|file|path|dir|ur[il]|arn|type|header|version)$)"
+    rf"(?:{'|'.join(_INNER)})_(?!.*(?:name|id|file|path|dir|ur[il]|arn|type|header|version)$)"
 )
 _QUALIFIED = re.compile(f"{_QUALIFIER}$")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[ .-]")

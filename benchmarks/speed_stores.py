@@ -1,8 +1,8 @@
 """Large minds for the speed benchmarks, built once and kept.
 
 Embedding a million texts would take an hour. Each text here joins halves of two real turns and a
-made-up rare word, and its vector mixes the halves' real vectors with noise. The events still go
-through all five stages; only the model is spared.
+made-up rare word, and its vector mixes the halves' real vectors with noise. Cache stores the events
+as it would any others, and the winner log gets a round for each, won by the latest seven.
 """
 
 import json
@@ -19,6 +19,8 @@ from pipeline.embedding.encoder import OnnxEncoder, load_encoder
 from pipeline.engine import Engine
 from pipeline.settings import Settings
 from salience import Mind
+from schemas.event import Event
+from schemas.messages import Round
 from stages.geometry import Vectors, unit
 
 Row = dict[str, Any]
@@ -100,9 +102,6 @@ class _Prepared:
     def __getattr__(self, name: str) -> Any:
         return getattr(self.real, name)
 
-    def foresee(self, texts: Sequence[str]) -> None:
-        """There is nothing to start on."""
-
     def embed(self, texts: Sequence[str]) -> Vectors:
         rows = [self.known[t] if t in self.known else self.real.embed([t])[0] for t in texts]
         return np.array(rows, np.float32).reshape(-1, self.real.dimensions)
@@ -120,8 +119,26 @@ def store(data: Path, events: int) -> Path:
         for number in range(mind.status().events // PAGE, events // PAGE):
             rows, vectors = page(data, number)
             prepared.known = {row["text"]: v for row, v in zip(rows, vectors, strict=True)}
-            mind.ingest(rows)
+            _store(engine, rows)
             if number % 50 == 0:
                 print(f"building {home}: {number * PAGE:,} events", file=sys.stderr)
     finished.touch()
     return home
+
+
+def _store(engine: Engine, rows: list[Row]) -> None:
+    with engine.writing():
+        seen = engine.flow.cache([Event.model_validate(row) for row in rows]).sightings
+        rounds = []
+        for place, sighting in enumerate(seen):
+            winners = [earlier.moment for earlier in seen[max(0, place - 6) : place + 1]][::-1]
+            contest = Round(
+                kind="focus",
+                time=sighting.time,
+                sitting=sighting.sitting,
+                entered=winners[:1],
+                winners=winners,
+                activations=[0.5] * len(winners),
+            )
+            rounds.append(contest)
+        engine.flow.remember(rounds)

@@ -17,7 +17,12 @@ LAYOUT = "BLOCK_SIZE 65536, ROW_GROUP_SIZE 8192"
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "threads": 1,
+    "async_threads": 0,
+    # Mostly a cache of blocks, which would otherwise grow with the store. A larger query spills.
+    "memory_limit": "512MB",
 }
+_KEPT_STATEMENTS = 64
+_LONGEST_KEPT_STATEMENT = 500
 
 
 def listed(numbers: Iterable[int]) -> str:
@@ -37,6 +42,7 @@ def to_json(value: object) -> str | None:
 class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._statements: dict[str, duckdb.Statement] = {}
         if not path.exists():
             _create(path)
         # DuckDB would spill to the working directory, where no erase would find it.
@@ -55,13 +61,22 @@ class Database:
     def _load_meta(self) -> None:
         self._meta: dict[str, str] = dict(self.rows("SELECT key, value FROM meta"))
         self._committed_meta = dict(self._meta)
-        self._changed_meta: set[str] = set()
 
     def close(self) -> None:
         self.connection.close()
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
-        return self.connection.execute(sql, parameters).fetchall()
+        return self.connection.execute(self._parsed(sql, parameters), parameters).fetchall()
+
+    def _parsed(self, sql: str, parameters: Sequence[object]) -> "duckdb.Statement | str":
+        """Parsing is a third of a small statement's cost. One with parameters tends to recur."""
+        if not parameters or len(sql) > _LONGEST_KEPT_STATEMENT:
+            return sql
+        if sql not in self._statements:
+            if len(self._statements) >= _KEPT_STATEMENTS:
+                self._statements.clear()
+            self._statements[sql] = self.connection.extract_statements(sql)[0]
+        return self._statements[sql]
 
     def value(self, sql: str, *parameters: object) -> Any:
         return self.rows(sql, *parameters)[0][0]
@@ -75,8 +90,10 @@ class Database:
         rows: Sequence[Sequence[object]],
         action: Literal["insert", "upsert"] = "insert",
     ) -> None:
-        # The appender is some thirty times as fast as executemany.
-        if rows:
+        if len(rows) == 1 and action == "insert":
+            self.rows(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", *rows[0])
+        elif rows:
+            # The appender takes a millisecond to start, and is then thirty times as fast.
             with self.connection.appender(table, action=action) as appender:
                 appender.append_rows(rows)
 
@@ -93,7 +110,6 @@ class Database:
     def set_meta(self, key: str, value: object) -> None:
         """Saved by the next commit."""
         self._meta[key] = str(value)
-        self._changed_meta.add(key)
 
     def last(self, counter: str) -> int:
         return int(self._meta.get(f"last_{counter}", 0))
@@ -115,10 +131,18 @@ class Database:
         self.connection.begin()
 
     def commit(self) -> None:
-        self.append("meta", [(key, self._meta[key]) for key in self._changed_meta], "upsert")
+        changed = {k: v for k, v in self._meta.items() if v != self._committed_meta.get(k)}
+        known = [key for key in changed if key in self._committed_meta]
+        if known:
+            # An upsert would take four times as long.
+            cases = " ".join(["WHEN ? THEN ?"] * len(known))
+            pairs = [part for key in known for part in (key, changed.pop(key))]
+            among = ", ".join("?" * len(known))
+            sql = f"UPDATE meta SET value = CASE key {cases} END WHERE key IN ({among})"
+            self.rows(sql, *pairs, *known)
+        self.append("meta", list(changed.items()), "upsert")
         self.connection.commit()
         self._committed_meta = dict(self._meta)
-        self._changed_meta.clear()
 
 
 def _create(path: Path) -> None:

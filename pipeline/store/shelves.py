@@ -52,7 +52,11 @@ class StoredShelf:
             sql = f"DELETE FROM states WHERE shelf = ? AND key IN {listed(dropped)}"
             self._db.rows(sql, self._name)
         rows = [(self._name, key, value.model_dump_json()) for key, value in kept.items()]
-        self._db.append("states", rows, "upsert")
+        if len(rows) == 1 and rows[0][1] in self._stored_keys:
+            # The usual case, for which an upsert would take four times as long.
+            self._db.rows("UPDATE states SET value = $3 WHERE shelf = $1 AND key = $2", *rows[0])
+        else:
+            self._db.append("states", rows, "upsert")
         for key in self._changed:
             self._loaded.pop(key, None)
         self._loaded.update(kept)

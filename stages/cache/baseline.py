@@ -32,7 +32,8 @@ class Passage(Model):
     in_sight: bool = False
     sighted: float | None = None
     """Event time of its last sighting; None if it has changed or been away since."""
-    typing: bool = False
+    caret: str | None = None
+    """The line that is being typed, if one is."""
     editable: bool = True
     """False once another window has taken it over: a moment has one writer."""
 

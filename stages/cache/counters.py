@@ -20,12 +20,15 @@ _MAX_PAUSE_SECONDS = 90
 _CONTEXT_WORDS = 3
 _MAX_LABEL_WORDS = 12
 _MAX_WATCHED = 64
+# A counter ticks beside something. A number that is all a window shows is its content.
+_MIN_UNCHANGED_WORDS = 15
 
 
 def without_counters(
     gaps: list[Span], lines: list[Line], baseline: Baseline, now: float
 ) -> list[Span]:
-    if len(gaps) > _MAX_WATCHED:
+    unchanged = sum(len(line.words) for line in lines) - sum(gap.stop - gap.first for gap in gaps)
+    if len(gaps) > _MAX_WATCHED or unchanged < _MIN_UNCHANGED_WORDS:
         return gaps
     ticks = baseline.ticks
     slots = [_slot(lines[gap.row], gap) for gap in gaps]

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
+from rapidfuzz.distance import Levenshtein
+
 from stages.cache.baseline import Baseline, Known, KnownLine, Passage
 from stages.cache.growth import grew, has_insertion, is_rereading, was_sent, wraps
 from stages.cache.novelty import Span
@@ -12,29 +14,25 @@ from stages.cache.words import Line, ends_sentence, read_line
 _MAX_GAPS = 30
 _MAX_CANDIDATE_LINES = 300
 _MAX_TYPED_WORDS = 400
+_MAX_SLIPS = 2
+_CHARACTERS_PER_SLIP = 7
 # A number in doubt from the first frames on was misread the first time.
 _REREADING_FRAMES = 3
 
-Rewrite = Callable[[Passage, list[str]], bool]
-"""Gives a passage and its moment new lines; False if the moment can no longer change."""
+Rewrite = Callable[[Passage, list[str], str | None], bool]
+"""Gives a passage new lines and a caret; False if its moment can no longer change."""
 
 
 def take_keystrokes(baseline: Baseline, lines: list[Line], rewrite: Rewrite) -> None:
     """Follows a draft letter by letter, which alignment would take for misreading."""
-    drafts = [p for p in baseline.passages if p.typing and p.shown == baseline.frames - 1]
-    if not drafts or len(lines) > _MAX_CANDIDATE_LINES:
-        return
-    texts = dict.fromkeys(line.text for line in lines)
-    known = {text for passage in baseline.passages for text in passage.lines}
-    for passage in drafts:
-        typed = [
-            old
-            if old in texts
-            else next((new for new in texts if new not in known and _keyed(old, new)), old)
-            for old in passage.lines
-        ]
-        if typed != passage.lines:
-            passage.typing = rewrite(passage, typed)
+    for passage in list(baseline.passages):
+        caret = passage.caret
+        if caret is None or passage.shown < baseline.frames - 1:
+            continue
+        texts = [line.text for line in lines]
+        typed = next((text for text in texts if _keyed(caret, text)), None)
+        if typed and caret not in texts:
+            rewrite(passage, [typed if text == caret else text for text in passage.lines], typed)
 
 
 def _keyed(old: str, new: str) -> bool:
@@ -42,9 +40,13 @@ def _keyed(old: str, new: str) -> bool:
 
 
 def _overlap(left: tuple[str, ...], right: tuple[str, ...]) -> int:
-    """How many words both end `left` and begin `right`."""
-    sizes = range(min(len(left), len(right)), 0, -1)
-    return next((size for size in sizes if left[-size:] == right[:size]), 0)
+    """How many words both end `left` and begin `right`, give or take a misreading."""
+    for size in range(min(len(left), len(right)), 0, -1):
+        ending, opening = "".join(left[-size:]), "".join(right[:size])
+        slips = min(_MAX_SLIPS, len(ending) // _CHARACTERS_PER_SLIP)
+        if Levenshtein.distance(ending, opening, score_cutoff=slips) <= slips:
+            return size
+    return 0
 
 
 class Drafts:
@@ -57,7 +59,7 @@ class Drafts:
         self._aligned = aligned
         # By passage, then by row: the lines that will stand in that row's place.
         self._edits: dict[int, dict[int, list[str]]] = {}
-        self._typing: dict[int, bool] = {}
+        self._carets: dict[int, str | None] = {}
         self._absorbed: dict[int, list[Span]] = {}
 
     def absorb(self, gaps: list[Span], rewrite: Rewrite) -> list[Span]:
@@ -78,11 +80,8 @@ class Drafts:
         for index, passage in [(index, self._baseline.passages[index]) for index in self._edits]:
             edits = self._edits[index]
             lines = [new for row, old in enumerate(passage.lines) for new in edits.get(row, [old])]
-            passage.typing = self._typing[index]
-            if rewrite(passage, lines):
+            if rewrite(passage, lines, self._carets[index]):
                 done.update(self._absorbed[index])
-            else:
-                passage.typing = False
         return [gap for gap in gaps if gap not in done]
 
     def _vanished(self) -> list[KnownLine]:
@@ -132,35 +131,39 @@ class Drafts:
         if old.row in self._edits.get(old.passage, {}) or len(new.words) > _MAX_TYPED_WORDS:
             return False
         passage = self._baseline.passages[old.passage]
+        typing = passage.caret == old.line.text
         young = self._baseline.frames - passage.born <= _REREADING_FRAMES
         if young and is_rereading(old.line, new, self._baseline.doubts.numbers()):
-            typing = passage.typing
-        elif grew(old.line, new, passage.typing):
-            typing = True
-        elif passage.typing and was_sent(old.line, new):
-            typing = False
+            caret = None
+        elif grew(old.line, new, typing):
+            caret = new.text
+        elif typing and was_sent(old.line, new):
+            caret = None
         else:
             return False
         self._edits.setdefault(old.passage, {})[old.row] = [new.text]
-        self._typing[old.passage] = typing
+        self._carets[old.passage] = caret
         return True
 
     def _append(self, gap: Span, continued: dict[int, KnownLine]) -> KnownLine | None:
         """A new line joins the line above if that is being typed or runs on into it."""
         line = self._lines[gap.row]
-        old = continued.get(gap.row - 1)
         if len(line.words) > _MAX_TYPED_WORDS or line.opens_turn(0):
             return None
+        old = continued.get(gap.row - 1)
         if old is None:
             old = self._line_above(gap.row)
             if old is None:
                 return None
             passage = self._baseline.passages[old.passage]
-            typing = passage.typing
+            typing = passage.caret == passage.lines[old.row]
             latest = passage is self._baseline.passages[-1] and old.row == len(passage.lines) - 1
             if not typing and not (latest and wraps(old.line, line) and self._ends_soon(gap.row)):
                 return None
-            self._typing.setdefault(old.passage, typing and not ends_sentence(line.text))
+            # Whole lines that keep arriving are output. Typing resumes when this one grows.
+            self._carets[old.passage] = line.text if typing and len(line.words) <= 2 else None
+        elif self._carets[old.passage]:
+            self._carets[old.passage] = line.text
         edits = self._edits.setdefault(old.passage, {})
         edits.setdefault(old.row, [old.line.text]).append(line.text)
         return old
@@ -174,7 +177,7 @@ class Drafts:
             return None
         # A half-typed word that no longer fits moves down to the new line.
         moved = until == old.stop - 1 and self._lines[row].keys[0][:1] == old.line.keys[-1][:1]
-        if moved and self._baseline.passages[old.passage].typing:
+        if moved and self._baseline.passages[old.passage].caret == old.line.text:
             return old._replace(line=read_line(old.line.excerpt(0, until - old.start)))
         return old if until == old.stop else None
 

@@ -1,5 +1,7 @@
 """Compares one frame with its window's baseline, and makes moments of what is new."""
 
+from functools import partial
+
 from stages.cache.alignment import Aligner
 from stages.cache.baseline import Baseline, Known, Passage
 from stages.cache.chunks import Chunker
@@ -46,9 +48,7 @@ class Frame:
         return not find_gaps(self._lines, self._align(baseline, known)[0], known)
 
     def advance(self, baseline: Baseline) -> None:
-        def rewrite(passage: Passage, lines: list[str]) -> bool:
-            return self._rewrite(baseline, passage, lines)
-
+        rewrite = partial(self._rewrite, baseline)
         baseline.frames += 1
         take_keystrokes(baseline, self._lines, rewrite)
         known = Known(baseline, self._lines)
@@ -117,7 +117,7 @@ class Frame:
     def _texts(self, spans: list[Span]) -> list[str]:
         return [self._lines[span.row].excerpt(span.first, span.stop) for span in spans]
 
-    def _add(self, baseline: Baseline, chunks: list[str], typing: bool = False) -> None:
+    def _add(self, baseline: Baseline, chunks: list[str]) -> None:
         for chunk in chunks:
             moment = self._ledger.moment(chunk)
             self._ledger.hold(moment)
@@ -128,16 +128,22 @@ class Frame:
                     born=baseline.frames,
                     shown=baseline.frames,
                     in_sight=True,
-                    typing=typing,
                 )
             )
 
-    def _rewrite(self, baseline: Baseline, passage: Passage, lines: list[str]) -> bool:
+    def _rewrite(
+        self, baseline: Baseline, passage: Passage, lines: list[str], caret: str | None
+    ) -> bool:
+        passage.caret = None
         first, *overflow = self._chunker.split("\n".join(lines))
         moment = passage.moment if passage.editable else None
         if moment is None or not self._ledger.revise(moment, first):
             return False
         passage.lines = [line.text for line in read_lines(first)]
         passage.shown, passage.sighted = baseline.frames, None
-        self._add(baseline, overflow, passage.typing)
+        self._add(baseline, overflow)
+        if caret in passage.lines:
+            passage.caret = caret
+        elif caret and overflow and baseline.passages[-1].lines:
+            baseline.passages[-1].caret = baseline.passages[-1].lines[-1]
         return True

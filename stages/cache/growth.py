@@ -19,10 +19,14 @@ def has_insertion(old: str, new: str) -> bool:
 
 def grew(old: Line, new: Line, typing: bool) -> bool:
     """`new` is `old` with more typed into it, or, while typing, with its last words retyped."""
-    if not old.steady or old.steady[0][0] != "".join(new.steady[:1])[:1]:
+    if not old.steady or not new.steady:
+        return False
+    if not typing and old.steady[0][0] != new.steady[0][0] and old.steady[1:2] != new.steady[1:2]:
         return False
     before, after = _steady(old), _steady(new)
     head = _shared(before, after)
+    if head == len(before) == len(after) and after[-1].key.startswith(before[-1].key):
+        return after[-1].key != before[-1].key and (typing or not has_digit(before[-1].raw))
     tail = _shared(before[head:][::-1], after[head:][::-1])
     removed, added = before[head : len(before) - tail], after[head : len(after) - tail]
     if not added:

@@ -7,7 +7,7 @@ by watching them tick (see `counters.py`).
 import re
 
 _D = r"[\dOoIlSBZ|]"  # a digit, as OCR may read it
-_COUNT = rf"(?:\d[\d,]{{0,6}}k?|{_D}{{1,3}})\+?"
+_COUNT = rf"(?:\d[\d,]{{0,6}}k?|(?=\w{{0,2}}\d){_D}{{1,3}})\+?"
 _DAY = r"(?:mon|tue|wed|thu|fri|sat|sun|today|yesterday)[a-z]{0,6}\.?,? "
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DATE = rf"(?:\d\d? {_MONTH}|{_MONTH} \d\d?)(?:,? \d{{4}})?,? "
@@ -29,14 +29,14 @@ _COUNTER = re.compile(
     rf"(?<![\w$€£.,])(?:(?:{_COUNT}|an?) ?{_UNIT} (?:ago|left|remaining)\b|just now\b"
     rf"|{_COUNT}(?= {_COUNTED}\b)|(?:ln|line) {_COUNT},? col(?:umn)? {_COUNT}(?!\w)"
     rf"|\d[\d.]{{0,6}} ?(?:[kmg]i?b/s|[kmg]bps|fps)\b)"
-    rf"|\b(?:{_COUNTED}|inbox):? (?P<count>{_COUNT})(?![\w.,])"
+    rf"|\b(?:{_COUNTED}|inbox):? \(?(?P<count>{_COUNT})(?![\w.,])"
     rf"|\b(?:battery|cpu|gpu|mem|memory|ram|volume|zoom|wi-?fi|loading|progress):? "
     rf"(?P<meter>[\d.OlIS]{{1,5}} ?%)",
     re.IGNORECASE,
 )
-_BADGE = re.compile(rf"(?<!\S)[(\[]{_D}{{1,3}}\+?[)\]](?!\S)")
+_BADGE = re.compile(rf"(?<!\S)[(\[]{_D}{{1,2}}\+?[)\]](?!\S)")
 _CODE_LEAD = re.compile(
-    r"(?:error|errno|code|status|exit|failed|http|total)\W{1,2}$", re.IGNORECASE
+    r"(?:err|code|status|exit|fail|signal|total|amount|balance)\w*\W{1,2}$", re.IGNORECASE
 )
 _PERCENT = re.compile(rf"(?<![\w.]){_D}{{1,3}} ?%")
 _MAY_CHANGE = re.compile(r"[\d:%(]|ago|just now")

@@ -268,3 +268,13 @@ def test_a_line_like_one_still_on_screen_is_new(recorder):
     assert recorder.show("user ann has signed in\nuser ian has left\nuser ana has signed in") == [
         "user ian has left\nuser ana has signed in"
     ]
+
+
+def test_a_number_that_is_all_a_window_shows_is_no_counter(recorder):
+    for n in range(10):
+        assert recorder.show(f"Slide {n}") == [f"Slide {n}"]
+
+
+def test_a_name_is_not_taken_for_a_misread_count(recorder):
+    recorder.show(f"{NOTES}\nBob online")
+    assert recorder.show(f"{NOTES}\nLiz online") == ["Liz online"]

@@ -1,6 +1,9 @@
+import random
 import textwrap
 
 import pytest
+
+from benchmarks.screen_frames import misread
 
 LETTER = (
     "Dear Noor, the kiln reached 1240 degrees last night. Two of the bowls cracked, "
@@ -16,6 +19,8 @@ SCREENS = {
     "editor": lambda typed: f"File Edit View\n{typed}\nLn 1, Col {len(typed)}\nSend",
     "wrapped": lambda typed: f"File Edit View\n{textwrap.fill(typed, 40)}\nSend",
     "flat": lambda typed: f"File Edit View {OTHER} {typed} Attach Emoji Send",
+    "tree": lambda typed: f"toolbar ''\n\tbutton 'Bold'\ntextbox 'Body' value={typed!r}",
+    "cursor": lambda typed: f"{OTHER}\n{typed}|",
     "flat at the end": lambda typed: f"File Edit View {OTHER} {typed}",
 }
 
@@ -79,3 +84,25 @@ def test_a_finished_moment_is_never_changed(recorder):
     recorder.holding = False
     recorder.show("The kiln reached full heat")
     assert recorder.moments == ["The kiln reached", "The kiln reached full heat"]
+
+
+@pytest.mark.parametrize("screen", ["editor", "wrapped", "flat"])
+@pytest.mark.parametrize("seed", range(4))
+def test_typing_seen_through_jitter_makes_few_moments(recorder, screen, seed):
+    rng = random.Random(seed)
+    words = LETTER.split()
+    for end in range(2, len(words) + 2, 2):
+        recorder.show(misread(SCREENS[screen](" ".join(words[:end])), 1, rng))
+    assert len(recorder.moments) <= 2
+    assert LETTER.split()[-3] in recorder.moments[-1] or LETTER.split()[-1] in recorder.moments[-1]
+
+
+def test_output_after_a_typed_command_is_never_overwritten(recorder):
+    for screen in (
+        "$ make",
+        "$ make deploy",
+        "$ make deploy\nthe upload is running",
+        "$ make deploy\nthe upload is broken",
+    ):
+        recorder.show(screen)
+    assert recorder.moments == ["$ make deploy\nthe upload is running", "the upload is broken"]

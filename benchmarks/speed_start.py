@@ -1,5 +1,6 @@
 """How long a command takes from the shell, at 100,000 moments."""
 
+import os
 import resource
 import shutil
 import statistics
@@ -9,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.speed_stores import questions, store
+from benchmarks.speed_stores import STORES, questions, store
 from benchmarks.speed_timing import header
 from salience import Mind
 
@@ -22,6 +23,10 @@ def main(data: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         home = shutil.copytree(store(data, _MOMENTS), Path(scratch, "home"))
         recalls = [["-m", "salience", "recall", cue, "--home", str(home)] for cue in cues]
+        # As in an installed copy, every module is compiled already.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(STORES / "bytecode")
+        subprocess.run([sys.executable, *recalls[0]], check=True, stdout=subprocess.DEVNULL)
         header("command", "median seconds", "CPU seconds")
         _time("`python -c pass`", [["-c", "pass"]] * _RUNS)
         _time("`salience --help`", [["-m", "salience", "--help"]] * _RUNS)

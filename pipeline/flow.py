@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pipeline.archive import StoredArchive
-from pipeline.knowledge.hook import cache_and_learn
 from pipeline.library import IndexedLibrary
 from pipeline.store import tombstones
 from pipeline.store.events import count_skips
@@ -14,12 +13,12 @@ from pipeline.store.rounds import StoredLog
 from schemas.event import Event
 from schemas.intake import Counts
 from stages.attend.unprompted import Attend
-from stages.cache.stage import Cache, Cached
 from stages.filter.stage import Filter
 from stages.remember import Remember
 
 if TYPE_CHECKING:
     from pipeline.engine import Engine
+    from stages.cache.stage import Cache, Cached
 
 
 class Flow:
@@ -28,8 +27,11 @@ class Flow:
     def __init__(self, engine: "Engine") -> None:
         self._engine = engine
 
-    def cache(self, events: Sequence[Event]) -> Cached:
+    def cache(self, events: Sequence[Event]) -> "Cached":
         """Events that the user has erased are skipped."""
+        # Cache takes a fifth of a second to import, which a question should not wait for.
+        from pipeline.knowledge.hook import cache_and_learn
+
         db = self._engine.db
         unerased = tombstones.unerased_events(db, events)
         cached = cache_and_learn(self._engine, self._cache, unerased)
@@ -39,7 +41,9 @@ class Flow:
         return cached
 
     @cached_property
-    def _cache(self) -> Cache:
+    def _cache(self) -> "Cache":
+        from stages.cache.stage import Cache
+
         engine = self._engine
         shelves = engine.shelf("cache"), engine.shelf("screens")
         return Cache(StoredArchive(engine), engine.encoder, *shelves)

@@ -26,21 +26,37 @@ _WARNED_OF_STALE_SOURCES = ("status", "recall")
 @cache
 def request_types() -> dict[str, type[Request[Any]]]:
     found: dict[str, type[Request[Any]]] = {}
-    for area in pkgutil.iter_modules(schemas.operations.__path__, "schemas.operations."):
-        for name, value in vars(import_module(area.name)).items():
-            is_request = isinstance(value, type) and issubclass(value, Request)
-            if is_request and value.__module__ == area.name and name[0] != "_" and "[" not in name:
-                if value.operation() in found:
-                    raise TypeError(f"two operations are named {value.operation()}")
-                found[value.operation()] = value
+    for area in _areas():
+        for operation, request_type in _requests_in(area).items():
+            if found.setdefault(operation, request_type) is not request_type:
+                raise TypeError(f"two operations are named {operation}")
     return found
 
 
+@cache
+def _areas() -> list[str]:
+    return [area.name for area in pkgutil.iter_modules(schemas.operations.__path__)]
+
+
+@cache
+def _requests_in(area: str) -> dict[str, type[Request[Any]]]:
+    module = import_module(f"schemas.operations.{area}")
+    return {
+        value.operation(): value
+        for name, value in vars(module).items()
+        if isinstance(value, type) and issubclass(value, Request)
+        if value.__module__ == module.__name__ and name[0] != "_" and "[" not in name
+    }
+
+
 def make_request(operation: str, arguments: Mapping[str, object]) -> Request[Any]:
-    if operation not in request_types():
+    # An operation that has an area of its own name, such as recall, is spared loading the others.
+    own = _requests_in(operation) if operation in _areas() else {}
+    request_type = own.get(operation) or request_types().get(operation)
+    if request_type is None:
         raise NotFoundError(f"there is no operation {operation!r}")
     try:
-        return request_types()[operation].model_validate(arguments)
+        return request_type.model_validate(arguments)
     except ValidationError as error:
         raise UsageError(describe(error)) from None
 

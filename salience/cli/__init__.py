@@ -1,5 +1,7 @@
 """The command line. Each module here registers its commands, and imports lazily what they need."""
 
+import atexit
+import gc
 import io
 import os
 import pkgutil
@@ -14,6 +16,7 @@ from salience.cli.app import app
 from salience.cli.output import warn
 
 _FAILED, _WRONG_USAGE, _INTERRUPTED = 1, 2, 130
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 def _print_version(asked: bool) -> None:
@@ -50,7 +53,16 @@ class _Interruption:
         raise KeyboardInterrupt
 
 
+def _start_and_end_quickly() -> None:
+    # Imports make many objects and no garbage, and what is left at exit need not be collected.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
+    # Our matrices are small, and idle BLAS threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def main() -> None:
+    _start_and_end_quickly()
     interruption = _Interruption()
     signal.signal(signal.SIGINT, interruption)
     # Files that this process makes hold someone's history.

@@ -2,8 +2,6 @@
 
 import re
 
-import ftfy
-
 # Zero-width and direction marks, control codes and icon-font glyphs. Joiners carry meaning.
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069"
@@ -36,6 +34,8 @@ _APP_NOISE = frozenset({"exe", "app", "bit", "pro"})
 def repair(text: str) -> str:
     """Undoes mojibake and removes what cannot be seen."""
     if not text.isascii():
+        import ftfy  # slow to import, and often not needed
+
         text = _STRETCH.sub(lambda stretch: ftfy.fix_encoding(stretch[0]), text)
     return _INVISIBLE.sub("", _TERMINAL_ESCAPE.sub("", text))
 

@@ -15,15 +15,16 @@ from pipeline.watching.hook import PID_FILE, hook_script
 from pipeline.watching.state import SourceFolder
 
 _COMMANDS = 200
-_STARTS = {
-    "bash": (["--norc", "-i"], "PS1='REA''DY'"),
-    "zsh": (["-f", "-i"], "PS1='REA''DY'"),
-    "fish": (["--no-config", "-i"], "function fish_prompt; echo 'REA''DY' >&2; end"),
+# Each shell's options, a prompt that shows the variable n, and a command that sets it.
+_SHELLS = {
+    "bash": (["--norc", "-i"], "PS1='<$n>'", "n={}"),
+    "zsh": (["-f", "-i"], "setopt promptsubst; PS1='<$n>'", "n={}"),
+    "fish": (["-i"], 'function fish_prompt; echo "<$n>"; end', "set n {}"),
 }
 
 
 def _median_milliseconds(shell: str, folder: str, extra: str) -> float:
-    options, prompt = _STARTS[shell]
+    options, prompt, assign = _SHELLS[shell]
     terminal, slave = pty.openpty()
     process = subprocess.Popen(
         [shell, *options],
@@ -35,10 +36,11 @@ def _median_milliseconds(shell: str, folder: str, extra: str) -> float:
         preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
     )
     times = []
-    for command in [f"{prompt}; {extra}", *(f": {number}" for number in range(_COMMANDS))]:
+    for number in range(_COMMANDS + 1):
+        command = assign.format(number) + ("" if number else f"; {prompt}; {extra}")
         began, shown = time.perf_counter(), b""
         os.write(terminal, command.encode() + b"\n")
-        while b"READY" not in shown:
+        while f"<{number}>".encode() not in shown:
             shown += os.read(terminal, 65536)
         times.append(time.perf_counter() - began)
     process.kill()
@@ -50,8 +52,10 @@ def _median_milliseconds(shell: str, folder: str, extra: str) -> float:
 
 def main(data: Path) -> None:
     print("| shell | prompt without the hook | with it |\n|---|---|---|")
-    for shell in filter(shutil.which, _STARTS):
+    for shell in filter(shutil.which, _SHELLS):
         with tempfile.TemporaryDirectory() as folder:
+            # Without this folder, fish starts reading every manual page in the background.
+            Path(folder, ".local/share/fish/generated_completions").mkdir(parents=True)
             script = Path(folder, "hook")
             script.write_text(hook_script(shell, Path(folder), "default"))
             inbox = SourceFolder(Path(folder), "default").commands

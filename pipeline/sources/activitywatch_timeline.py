@@ -217,8 +217,11 @@ def _stays(spans: list[Span]) -> list[Span]:
 
 def _checked(event: Any) -> Fields:
     start = unix_microseconds(event["timestamp"]) // 1000
-    duration = event.get("duration") or 0
-    if not isinstance(duration, int | float) or not abs(duration) <= MAX_DURATION_SECONDS:
+    try:
+        duration = float(event.get("duration") or 0)
+    except (ValueError, TypeError):
+        duration = math.nan
+    if not abs(duration) <= MAX_DURATION_SECONDS:
         raise ValueError("duration: not a number of seconds within a year")
     if not isinstance(event["data"], dict):
         raise ValueError("data: not an object")

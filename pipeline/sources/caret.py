@@ -10,7 +10,15 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from pipeline.sources.base import NO_TEXT, Fields, Format, ReadOptions, Skipped, present
+from pipeline.sources.base import (
+    NO_TEXT,
+    Fields,
+    Format,
+    ReadOptions,
+    Skipped,
+    present,
+    unix_microseconds,
+)
 from pipeline.sources.inputs import DamagedInput, Input
 from pipeline.sources.json_records import first_object, map_records, records
 from pipeline.sources.spool import Spool
@@ -43,7 +51,7 @@ class _Mapper:
         source, title = event.get("source") or "caret", event.get("window_title")
         fields = present(source=source, kind="window", app=self._app, title=title)
         if kind == "traversal" or source != "caret":
-            fields["time"] = int(event["timestamp_ms"]) / 1000
+            fields["time"] = unix_microseconds(event["timestamp_ms"]) // 1000 / 1000
         if kind == "traversal" and (text := tree_text(event.get("elements") or [])):
             return fields | {"kind": "snapshot", "text": text}
         if kind == "system":
@@ -123,7 +131,7 @@ def _session_start(source: Input) -> float:
 
 def _recognises(source: Input) -> bool:
     first = first_object(source)
-    raw = isinstance(first.get("event"), int) and "payload" in first
+    raw = isinstance(first.get("event"), int | float) and "payload" in first
     return "time" not in first and (raw or {"timestamp_ms", "event_type"} <= first.keys())
 
 

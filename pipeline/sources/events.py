@@ -14,6 +14,8 @@ from schemas.event import Event
 from schemas.intake import Row
 from schemas.times import localize, parse_instant
 
+_EXPORT_KEYS = frozenset({"buckets", "pagination", "Browser History"})
+
 
 def _fields(record: Fields, zone: tzinfo) -> Fields:
     if cloudevents.is_cloudevent(record):
@@ -25,6 +27,8 @@ def _fields(record: Fields, zone: tzinfo) -> Fields:
         renamed = {name: field for field, name in names.items() if field in Event.model_fields}
         record = {renamed.get(name, name): value for name, value in record.items()}
     if record.get("time") is None:
+        if not _EXPORT_KEYS.isdisjoint(record):
+            raise ValueError("a whole export must be alone in its file; remove the text around it")
         raise KeyError("time")
     try:
         return record | {"time": localize(parse_instant(record["time"]), zone)}

@@ -29,7 +29,7 @@ PASSWORD_FIELD = "password field"
 _TYPES = ("OCR", "UI", "Audio", "Input", "Memory", "Parsed")
 _PAGE = re.compile(
     r'\s*\{\s*(?:"pagination"\s*:\s*\{[^{}]*\}\s*,\s*)?"data"\s*:\s*\[\s*'
-    rf'(?:\]|\{{\s*(?:"type"\s*:\s*"(?:{"|".join(_TYPES)})"|"content"\s*:\s*\{{))'
+    r'(?:\]|\{\s*(?:"type"\s*:\s*"[^"]*"\s*,\s*)?"content"\s*:\s*\{)'
 )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pipeline.sources.base import Format, ReadOptions
 from pipeline.sources.commands import Entry, has_mark, history_rows, is_named
 from pipeline.sources.inputs import Input
-from pipeline.sources.text import Line, decode, decode_bytes, encoding_of, split_lines
+from pipeline.sources.text import Line, decode, decode_bytes, encoding_of, line_ending, split_lines
 from schemas.intake import Row
 from schemas.limits import MAX_LINE_BYTES
 
@@ -30,7 +30,7 @@ def _lines(source: Input) -> Iterator[Line]:
     if encoding_of(source.head).startswith(("utf-16", "utf-32")):
         yield from source.lines()
         return
-    for line in split_lines(decode(source.blocks(), "latin-1")):
+    for line in split_lines(decode(source.blocks(), "latin-1"), line_ending(source.head_text)):
         data = line.text.encode("latin-1").removeprefix(codecs.BOM_UTF8)
         yield line._replace(text=_unmetafy(data))
 
@@ -44,7 +44,7 @@ def _entries(source: Input) -> Iterator[Entry]:
         if size < MAX_LINE_BYTES or not parts:
             parts.append(line.text.removesuffix("\\"))
         if not line.text.endswith("\\"):
-            if text := "\n".join(parts):
+            if (text := "\n".join(parts)).strip():
                 yield _entry(start, text)._replace(too_long=size >= MAX_LINE_BYTES)
             parts, start, size = [], 0, 0
     if parts:

@@ -27,6 +27,7 @@ Deliver = Callable[[Iterable[Row], Sequence[Row]], None]
 
 _LONGEST_RETRY_SECONDS = 15.0
 _LOCK_RETRY_SECONDS = 5.0
+_ROWS_PER_HEARTBEAT = 1_000
 
 log = logging.getLogger(__name__)
 
@@ -69,20 +70,23 @@ class Watcher:
             watch.cursor = self._folder.cursor(watch.source.key + self._suffix)
             before = self._folder.health().get(watch.source.key)
             watch.newest = before.newest if before else None
+            self._note(watch, None)
         return watch.lock is not None
 
     def run(self, between: Callable[[], None] | None = None) -> None:
         while not self.stop.is_set():
             self.poll_due()
+            self._heartbeat()
             if between:
                 between()
             soonest = min((watch.due for watch in self.watches), default=math.inf)
             self.stop.wait(min(max(0, soonest - time.monotonic()), _LOCK_RETRY_SECONDS))
 
     def poll_due(self) -> None:
-        for watch in self.watches:
-            if time.monotonic() >= watch.due and not self.stop.is_set():
-                pause = self.poll(watch) if self.claim(watch) else _LOCK_RETRY_SECONDS
+        due = [watch for watch in self.watches if time.monotonic() >= watch.due]
+        for watch, claimed in [(watch, self.claim(watch)) for watch in due]:
+            if not self.stop.is_set():
+                pause = self.poll(watch) if claimed else _LOCK_RETRY_SECONDS
                 watch.due = time.monotonic() + pause
 
     def poll(self, watch: Watch) -> float:
@@ -118,12 +122,20 @@ class Watcher:
 
     def _passing(self, watch: Watch, rows: Iterable[Row]) -> Iterator[Row]:
         present = time.time()
-        for row in rows:
+        for count, row in enumerate(rows, start=1):
+            if count % _ROWS_PER_HEARTBEAT == 0:
+                self._heartbeat()
             if self.stop.is_set():
                 raise _Stopped
             if (seconds := seconds_of(row, self._zone)) is not None:
                 watch.newest = max(watch.newest or 0, min(seconds, present))
             yield row
+
+    def _heartbeat(self) -> None:
+        """A long import, or a long pause between readings of a large file, is not an outage."""
+        for watch in self.watches:
+            if watch.health:
+                self._note(watch, watch.health.problem)
 
     def _note(self, watch: Watch, problem: str | None) -> None:
         before, present = watch.health, time.time()

@@ -29,7 +29,7 @@ class Session:
         self.mind_name = mind or "default"
         self.as_json = as_json
         self._home = home
-        self._url = url
+        self.url = url
         self._token = token
 
     @cached_property
@@ -44,10 +44,10 @@ class Session:
 
     def new_host(self) -> "Host":
         """One that the caller closes."""
-        if self._url:
+        if self.url:
             from salience.remote import RemoteHost
 
-            return RemoteHost(self.home, self._url, self._token, bool(self.named_mind))
+            return RemoteHost(self.home, self.url, self._token, bool(self.named_mind))
         from pipeline.owner.host import Host
 
         return Host(self.home)

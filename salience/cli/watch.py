@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pipeline.watching.state import Source
 
 
-@command("watch", local=True)
+@command("watch")
 def watch(
     session: Session,
     names: Annotated[
@@ -29,7 +29,9 @@ def watch(
             metavar="[SOURCE]...",
         ),
     ] = None,
-    url: Annotated[str | None, typer.Option(help="Where the server listens.")] = None,
+    address: Annotated[
+        str | None, typer.Option(help="Where the recorder listens.", metavar="URL")
+    ] = None,
     kafka: KafkaOption = None,
     once: Annotated[bool, typer.Option("--once", help="Take what is new, then end.")] = False,
     since: Annotated[str | None, typer.Option(help="Skip events before this time.")] = None,
@@ -53,17 +55,19 @@ def watch(
     from schemas.errors import SalienceError
     from schemas.intake import Counts
 
+    if session.url and (kafka or sleep_at):
+        raise typer.BadParameter("--url goes with neither --kafka nor --sleep-at")
     settings = session.host.settings
     zone = find_zone(timezone) if timezone else settings.zone
     start, _ = clock.span(since, None, zone, clock.now(None, zone))
     options = ReadOptions(zone=zone, format=format, day_first=day_first)
     folder = SourceFolder(session.home, session.mind_name)
     night = NightlySleep(session.home, session.mind_name, sleep_at, zone) if sleep_at else None
-    sources = _sources(session, names or [], url)
+    sources = _sources(session, names or [], address)
     with ExitStack() as stack:
         taker = _taker(session, kafka, zone, stack)
         deliver = Destination(session.host, taker).deliver
-        target = f"{kafka} {settings.kafka.prefix}" if kafka else ""
+        target = f"{kafka} {settings.kafka.prefix}" if kafka else session.url or ""
         watcher = stack.enter_context(closing(Watcher(folder, deliver, zone, target)))
         for source in sources:
             source.since = source.since if start is None else start
@@ -101,14 +105,14 @@ def _taker(
     )
 
 
-def _sources(session: Session, names: list[str], url: str | None) -> "list[Source]":
+def _sources(session: Session, names: list[str], address: str | None) -> "list[Source]":
     from pipeline.watching.discovery import path_source, server_source
     from pipeline.watching.hook import hook_source
     from pipeline.watching.state import SERVERS, SourceFolder
     from schemas.errors import InputError, UsageError
 
-    if url and sum(name in SERVERS for name in names) != 1:
-        raise UsageError("--url goes with either activitywatch or screenpipe")
+    if address and sum(name in SERVERS for name in names) != 1:
+        raise UsageError("--address goes with either activitywatch or screenpipe")
     folder = SourceFolder(session.home, session.mind_name)
     if not names:
         if not (folder.chosen() or folder.commands.is_dir()):
@@ -117,7 +121,7 @@ def _sources(session: Session, names: list[str], url: str | None) -> "list[Sourc
     sources = {}
     for name in names:
         if name in SERVERS:
-            source = server_source(name, session.host.settings, url)
+            source = server_source(name, session.host.settings, address)
         elif Path(name).exists():
             source = path_source(Path(name))
         else:

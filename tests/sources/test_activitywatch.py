@@ -103,6 +103,11 @@ def test_csv_json_and_the_api_give_the_same_event(read):
     assert read(csv).events == read(json.dumps([one | {"id": 4}])).events == expected
 
 
+def test_a_duration_written_as_text(read):
+    windows = bucket("window", "currentwindow", event(0, "1.5", app="Code"))
+    assert read(export(windows)).of("duration") == [1.5]
+
+
 def test_a_bad_event_and_a_strange_bucket_do_not_stop_the_rest(read):
     windows = bucket("window", "currentwindow", {"duration": 1}, event(0, 1, app="Code"))
     result = read(export(windows, bucket("network", "ping", event(0, 9, title="Up"))))

@@ -27,6 +27,8 @@ STARTUP = {
 
 class Terminal:
     def __init__(self, shell, script, folder):
+        # Without this folder, fish starts reading every manual page in the background.
+        (folder / ".local/share/fish/generated_completions").mkdir(parents=True)
         (folder / "hook").write_text(script)
         startup = folder / (".zshrc" if shell == "zsh" else "startup")
         startup.write_text(STARTUP[shell].format(shlex.quote(str(folder / "hook"))))

@@ -107,3 +107,17 @@ def test_watch_stores_what_ingest_would_and_heeds_a_new_exclusion(cli, home, tmp
         counts = json.loads(watcher.stdout.read())
     assert (watcher.returncode, counts["stored"], counts["skipped"]) == (0, 2, 1)
     assert cli.json("ingest", path)["duplicate"] == 2
+
+
+def test_kill_9_while_following_loses_and_doubles_nothing(cli, home, tmp_path, eventually):
+    path = tmp_path / "log.jsonl"
+    path.write_text(line("first"))
+    with subprocess.Popen(cli.command("watch", path)) as watcher:
+        try:
+            eventually(lambda: list(home.glob("sources/default/*.cursor")))
+            append(path, "".join(line("again", number // 2) for number in range(3000)))
+            eventually(lambda: cli.json("status")["events"] > 1)
+        finally:
+            watcher.kill()
+    cli("watch", path, "--once")
+    assert cli.json("status")["events"] == 3001

@@ -31,7 +31,8 @@ if status is-interactive; and not set -q __salience_session
 
     function __salience_after --on-event fish_postexec
         set -l code $status
-        if set -q __salience_running
+        # After `exit`, the status is that of the command before it.
+        if set -q __salience_running; and test "$argv[1]" != exit
             set -e __salience_running
             __salience_write end $code
         end

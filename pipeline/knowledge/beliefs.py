@@ -82,9 +82,11 @@ def restate(engine: "Engine", record: Record, claim: Claim, reason: str, at: flo
 
 def record_states(engine: "Engine", settled: Settled, at: float) -> None:
     """Only what still holds answers a question: a revised belief would suppress its successor."""
+    latest = max([at, *(claim.stated for claim in settled.claims.values())])
     for number, record in settled.records.items():
         state = revision.state_of(number, settled.claims[number], settled.standings)
-        recallable = state in ("active", "disputed")
+        # A revision may be announced before it takes effect.
+        recallable = state in ("active", "disputed") or settled.standings[number].holds(latest)
         reason = "upheld" if state == "active" else state
         engine.memories.revise(record, reason, at, state=state, recallable=recallable)
 

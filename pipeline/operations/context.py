@@ -1,6 +1,6 @@
 """Gathers what a prompt should hold. `stages.knowledge.context` fits it to the budget."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator
 
 from pipeline import clock
 from pipeline.engine import Engine
@@ -31,21 +31,26 @@ _FACET_ORDER = ("self", "value", "failure", "habit")
 
 def get_context(engine: Engine, request: GetContext) -> Context:
     present = now(engine, Now())
-    entries = [*_declared(engine), *_notes(engine), *_commitments(engine)]
-    entries += _recalled(engine, Section.FOCUS, present.memories, request)
-    cue = (request.cue or "").strip()
-    warnings = []
-    if cue:
+    relevant = present.recalled
+    warnings: list[str] = []
+    if cue := (request.cue or "").strip():
         seats = min(max(request.budget // _TOKENS_PER_MEMORY, _FEWEST_MEMORIES), _MOST_MEMORIES)
         answer = recall(engine, Recall(cue=cue, k=seats, at=request.at, peek=True))
         relevant, warnings = answer.memories, answer.warnings
-        entries = _favouring(entries, [memory.id for memory in relevant])
-    else:
-        relevant = present.recalled
+    rank = {memory.id: place for place, memory in enumerate(relevant)}
+    # What answers the cue is shown among the memories, where it is seated by its relevance.
+    # But what is in front now is the focus, whatever the cue.
+    focus = present.memories[:1] + [m for m in present.memories[1:] if m.id not in rank]
+    entries = [
+        *_declared(engine),
+        *_notes(engine, rank),
+        *sorted(_commitments(engine), key=lambda entry: rank.get(entry.id, len(rank))),
+        *_recalled(engine, Section.FOCUS, focus, request),
+    ]
     taken = {entry.id for entry in entries}
     fresh = [memory for memory in relevant if memory.id not in taken]
     entries += _recalled(engine, Section.MEMORIES, fresh, request)
-    entries += [entry for entry in _self_knowledge(engine) if entry.id not in {m.id for m in fresh}]
+    entries += [entry for entry in _self_knowledge(engine) if entry.id not in rank]
     block = assemble(entries, request.budget, engine.encoder.count_tokens)
     return Context(
         text=block.text,
@@ -66,7 +71,7 @@ def _declared(engine: Engine) -> Iterator[Entry]:
             yield _entry(engine, Section.IDENTITY, record, "value" if facet == "value" else "")
 
 
-def _notes(engine: Engine) -> list[Entry]:
+def _notes(engine: Engine, recalled: Container[str]) -> list[Entry]:
     """Boundaries and the preferred tone bear on every reply, whatever it is about."""
     own_profile = profile.edited(engine)
     always: list[Entry] = []
@@ -77,8 +82,10 @@ def _notes(engine: Engine) -> list[Entry]:
             always.append(_entry(engine, Section.BOUNDARIES, record))
         elif not (record.suppressed or details.sensitive):
             section = Section.PREFERENCES if details.vouched else Section.AGENT_NOTES
-            wanted = always if details.category is Category.TONE else general
-            wanted.append(_entry(engine, section, record))
+            if details.category is Category.TONE:
+                always.append(_entry(engine, section, record))
+            elif record.id not in recalled:
+                general.append(_entry(engine, section, record))
     if own_profile:
         return [*always, _entry(engine, Section.PREFERENCES, own_profile)]
     return always + general[:_GENERAL_NOTES]
@@ -95,18 +102,6 @@ def _self_knowledge(engine: Engine) -> list[Entry]:
     derived = [r for r in traits if r.provenance == "inferred" and not r.suppressed]
     derived.sort(key=lambda record: _FACET_ORDER.index(record.details["facet"]))
     return [_entry(engine, Section.MEMORIES, record) for record in derived[:_SELF_KNOWLEDGE]]
-
-
-def _favouring(entries: list[Entry], relevant: Sequence[str]) -> list[Entry]:
-    """What answers the cue moves up: within its section, or from the focus to the memories."""
-    rank = {memory: place for place, memory in enumerate(relevant)}
-    kept = [e for e in entries if not (e.section is Section.FOCUS and e.id in rank)]
-    focus = [e for e in entries if e.section is Section.FOCUS]
-    if focus and focus[0] not in kept:
-        kept.insert(0, focus[0])  # What is in front now is the focus, whatever the cue.
-    return sorted(
-        kept, key=lambda e: rank.get(e.id, len(rank)) if e.section is Section.COMMITMENTS else -1
-    )
 
 
 def _recalled(

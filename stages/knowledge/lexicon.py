@@ -62,9 +62,9 @@ FILLER = """
 a an the i me my mine myself you your it its this that these those is am are be been being do does
 have has had having to of in on at for with from by as about via through using use uses and also
 too very really quite truly absolutely just so get gets getting got go goes going feel feels become
-make makes keep keeps kept give gives given please would should will when whenever if while which what
-who there they them their every each per always usually generally normally typically often tend
-tends currently now current any some own owns thing things stuff way kind type much personally
+make makes keep keeps kept give gives given please would should will when whenever if while which
+what who there they them their every each per always usually generally normally typically often
+tend tends currently now current any some own owns thing things stuff way kind type much personally
 regularly ever anymore main primary strongly greatly stay around find finds still
 """
 # Words that say little when the rest is the same: "I (spend) 20 minutes reading".

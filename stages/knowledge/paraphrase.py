@@ -119,7 +119,7 @@ def gist(note: str) -> Gist:
 def _subject(text: str) -> Literal["speaker", "listener", "acts on speaker", "other"]:
     if re.match(r"your?\b", text):
         return "listener"
-    if not re.search(r"\bi\b", text) and re.search(r"\b\w+(?:s|ed|like) (?:to )?me\b", text):
+    if not re.search(r"\bi\b", text) and re.search(r"\w \w+(?<!with)(?<!for) me\b", text):
         return "acts on speaker"
     return "speaker" if re.match(r"(?:i|my)\b", text) else "other"
 

@@ -65,6 +65,8 @@ _AS_CATEGORY = Pattern(
     r"""(?:but )?(?:as|under) (?P<name>[\w&/-]+(?: [\w&/-]+){0,3}?)(?= ?(?:[,.!;]|$)
     | (?:please|approved))"""
 )
+# A request that has lost what was to follow.
+_CUT_SHORT = Pattern(r".*:|remember th(?:at|is)")
 _GAP = Pattern(r"[^\w?\"`>]*")
 _EDITS = Pattern(rf"""(?:(?:no|yes|ok(?:ay)?|actually|please|wait|but|can you|could you)\W+)*
     (?:(?:change|edit|update|reword|rephrase|correct|amend) {_IT}(?: to\b|\W*$| ?:)
@@ -81,8 +83,8 @@ def read_verdict(text: str) -> Verdict | None:
     if len(text) > _LONGEST_VERDICT:
         return None
     text = plain(text).strip()
-    if text.endswith(":"):
-        return None  # "Remember this:" lost what was to follow.
+    if _CUT_SHORT.whole(text):
+        return None
     said: set[bool] = set()
     category = None
     position = _after_gap(text, 0)

@@ -1,5 +1,8 @@
+import duckdb
 import pytest
 
+from pipeline.home import mind_folder
+from pipeline.store.database import DATABASE_FILE
 from salience import Mind
 from schemas.errors import NotFoundError, SalienceError, UsageError
 
@@ -92,16 +95,26 @@ def test_a_dream_states_no_belief(mind):
 def test_batching_and_redelivery_do_not_change_what_is_made(home):
     events = []
     for day in range(1, 5):
-        events += [
-            {"time": f"2026-03-0{day}T09:00", "title": f"Plan {day}"},
-            stating(day, f"db-{day}"),
-        ]
+        for minute, place in enumerate(("dashboard", "hosts", "alerts", "runbook")):
+            events.append(
+                {"time": f"2026-03-0{day}T09:{minute}0", "title": f"Staging database {place}"}
+            )
+        events.append(stating(day, f"db-{day}"))
     with Mind.open(home, "whole") as whole, Mind.open(home, "single") as single:
         whole.ingest(events)
         for event in events + events:
             single.ingest(event)
         assert whole.memories() == single.memories()
         assert len(whole.memories("belief")) == 4
+    # In one batch Cache revises every belief before Attend starts, as it may on Kafka.
+    logs = []
+    for name in ("whole", "single"):
+        with duckdb.connect(mind_folder(home, name) / DATABASE_FILE) as store:
+            logs.append(
+                store.sql("SELECT winners, recalled FROM rounds ORDER BY number").fetchall()
+            )
+    assert logs[0] == logs[1]
+    assert any(recalled for _, recalled in logs[0])
 
 
 def test_erasing_a_revision_brings_back_its_predecessor(mind):
@@ -125,3 +138,10 @@ def test_entities_link_people_to_moments_by_role(mind, cli):
     assert [moment.memory.text for moment in dossier.moments] == ["PR 2 opened", "PR 1 opened"]
     shown = cli("beliefs", "about", "dana").stdout
     assert "Dana sits in Oslo" in shown and "on call: " in shown
+
+
+def test_a_change_announced_in_advance_leaves_the_present_in_recall(mind):
+    mind.believe("billing", "is led by", "Ana", since="2026-01-10")
+    mind.believe("billing", "is led by", "Ben", since="2099-01-01")
+    assert objects(mind) == ["Ana"]
+    assert "billing is led by Ana" in mind.recall("is Ana leading billing").memories[0].text

@@ -171,4 +171,6 @@ def test_the_command_line_tells_exports_and_resets(mind, cli, home):
     assert "## Worries & concerns" in cli("notes", "export").stdout
     assert "--yes" in cli("notes", "reset", code=2, stdin="").stderr
     assert cli.json("notes", "reset", "--yes")["memories"] == {"note": 1}
-    assert not [p for p in home.rglob("*") if p.is_file() and b"visa" in p.read_bytes().lower()]
+    assert not [
+        p for p in home.rglob("*") if p.is_file() and b"interview" in p.read_bytes().lower()
+    ]

@@ -20,6 +20,7 @@ LONG_LINE_WORDS = 40
 _SEED_REACH_WORDS = 6
 _MAX_SEARCHED_LINES = 2_000
 _MAX_SEARCHES = 200
+_LEAD_CHARACTERS = 24
 _MAX_PANES = 3
 _MAX_LABEL_WORDS = 5
 _FIRM_TILE_WORDS = 14
@@ -217,8 +218,17 @@ class Aligner:
                 yield self._known.lines[index - len(recent)].start
 
     def _seeds(self, line: Line, word: int, reach: int) -> Iterator[int]:
+        """Places where `word` may stand, going by the pairs of words up to `reach` after it."""
+        keys = self._known.keys
         for ahead in range(min(reach, len(line.keys) - word - 1)):
+            lead = "".join(line.keys[word : word + ahead])[-_LEAD_CHARACTERS:]
+            slack = 2 + len(lead) // 4
             for place in self._known.places(line.keys[word + ahead], line.keys[word + ahead + 1]):
-                for shift in (0, -1, 1) if ahead else (0,):
-                    if place - ahead + shift >= 0:
-                        yield place - ahead + shift
+                if not ahead:
+                    yield place
+                    continue
+                before = "".join(keys[max(0, place - ahead - 1) : place])
+                if lead and Levenshtein.distance(lead, before[-len(lead) :]) > slack:
+                    continue
+                # A word on the way may have been split or joined.
+                yield from (p for p in (place - ahead + n for n in (0, -1, 1)) if p >= 0)

@@ -13,6 +13,8 @@ MIN_TILE_WORDS = 4
 """Fewer words in a row are shared by chance."""
 
 _MAX_SKIPPED_CLOCKS = 12
+# Text that differs this early is not worth regrouping.
+_GLANCE_CHARACTERS = 10
 # Words taken from the frame and from the baseline: OCR splits and joins them.
 _REGROUPINGS = ((2, 1), (1, 2), (2, 2), (3, 1), (1, 3), (3, 2), (2, 3))
 
@@ -103,6 +105,11 @@ class Follower:
         single = likeness(line.words[tile.stop].raw, self._known.raw(tile.until))
         options = [(single, 1, 1)]
         if single == Likeness.SLIP and self._resumes(line, tile, 1, 1, or_ends=False):
+            return options[0]
+        ahead = "".join(line.keys[tile.stop : tile.stop + 3])[:_GLANCE_CHARACTERS]
+        expected = "".join(self._known.keys[tile.until : tile.until + 3])[:_GLANCE_CHARACTERS]
+        size = min(len(ahead), len(expected))
+        if Levenshtein.distance(ahead[:size], expected[:size]) > size // 2 + 1:
             return options[0]
         for taken, given in _REGROUPINGS:
             keys = line.keys[tile.stop : tile.stop + taken]

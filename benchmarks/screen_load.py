@@ -40,7 +40,7 @@ def _measure(rows: list[Row]) -> str:
         disk = sum(path.stat().st_size for path in Path(home).rglob("*") if path.is_file())
     given, kept = sum(len(row["text"]) for row in rows), sum(len(m.text) for m in moments)
     return (
-        f"{given / 1e3:,.0f} kB | {len(moments):,} | {kept / 1e3:,.0f} kB | "
+        f"{_kilobytes(given)} | {len(moments):,} | {_kilobytes(kept)} | "
         f"{wall:.1f} | {cpu:.1f} | {disk / 1e6:.1f} MB"
     )
 
@@ -58,3 +58,7 @@ def _large(sentences: list[str], characters: int) -> list[Row]:
     again = misread(text, characters // 500, rng)
     later = START + timedelta(seconds=5)
     return [snapshot(START, "Reader", "Book", text), snapshot(later, "Reader", "Book", again)]
+
+
+def _kilobytes(characters: int) -> str:
+    return f"{characters / 1e3:,.0f} kB" if characters >= 1e3 else "<1 kB"

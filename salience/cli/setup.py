@@ -1,6 +1,7 @@
 """`salience setup`."""
 
 import os
+import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -45,7 +46,7 @@ def setup(
     folder = SourceFolder(session.home, session.mind_name)
     before = {source.key: source for source in folder.chosen()}
     found = _candidates(session, paths or [], list(before.values()))
-    chosen = []
+    chosen: list[Source] = []
     for one in found:
         source = before.get(one.source.key, one.source)
         if one.problem:
@@ -118,6 +119,8 @@ def _arrange_service(
 def _render(
     session: Session, chosen: "list[Source]", any_found: bool, service: Path | None
 ) -> None:
+    from pipeline.home import find_home
+
     out = session.out
     if not any_found:
         out.line("No recorder, browser or shell history was found. `salience setup PATH` adds one.")
@@ -132,6 +135,7 @@ def _render(
     shell = Path(os.environ.get("SHELL", "")).name
     if shell in _HOOK_LINES:
         file, line = _HOOK_LINES[shell]
-        mind = f" --mind {session.named_mind}" if session.named_mind else ""
+        flags = [] if session.home == find_home() else ["--home", str(session.home)]
+        flags += ["--mind", session.named_mind] if session.named_mind else []
         out.line(f"To record each command's folder and exit status too, add this to {file}:")
-        out.verbatim(line.format(mind))
+        out.verbatim(line.format("".join(f" {shlex.quote(flag)}" for flag in flags)))

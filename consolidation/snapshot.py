@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from schemas.base import Model
-from schemas.event import Provenance
+from schemas.event import EventKind, Outcome, Provenance
 from stages.geometry import Vectors, unit, unpack
 
 # The mean of a few moments is their topic, not their manner. It is believed by half at this many.
@@ -106,3 +106,37 @@ class Drafts(Model):
     """Candidates that lost to other schemas, or to the budget."""
     regrouped: list[int] = Field(default_factory=list)
     """The moments whose project was decided anew."""
+
+
+class Act(Model):
+    """An event, by the first moment that it showed and the time that it took."""
+
+    moment: int
+    kind: EventKind
+    outcome: Outcome | None
+    seconds: float
+
+
+class Sitting(Model):
+    number: int
+    start: float
+    end: float
+    acts: list[Act]
+
+
+class Sittings(Model):
+    sittings: list[Sitting]
+    traces: list[Trace]
+    zone: str | None
+
+
+class Story(Model):
+    sitting: int
+    start: float
+    end: float
+    text: str
+    sources: list[int]
+
+
+class Stories(Model):
+    stories: list[Story]

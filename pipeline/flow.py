@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from pipeline import forgetting
 from pipeline.archive import StoredArchive
+from pipeline.filing import file_under_schemas
 from pipeline.library import IndexedLibrary
 from pipeline.store import tombstones
 from pipeline.store.events import count_skips
@@ -13,6 +15,7 @@ from pipeline.store.rounds import StoredLog
 from schemas.event import Event
 from schemas.intake import Counts
 from stages.attend.unprompted import Attend
+from stages.filter.habits import Habits
 from stages.filter.stage import Filter
 from stages.remember import Remember
 
@@ -50,12 +53,20 @@ class Flow:
 
     @cached_property
     def filter(self) -> Filter:
-        return Filter(self._engine.shelf("filter"), self._engine.settings.filter.seats)
+        engine = self._engine
+        return Filter(engine.shelf("filter"), engine.settings.filter.seats, self._habits)
+
+    def _habits(self) -> Habits | None:
+        engine = self._engine
+        patterns = forgetting.patterns(engine)
+        return Habits(patterns, engine.catalog, engine.zone) if patterns else None
 
     @cached_property
     def attend(self) -> Attend:
-        return Attend(IndexedLibrary(self._engine), self._engine.shelf("attend"))
+        engine = self._engine
+        return Attend(IndexedLibrary(engine), engine.shelf("attend"), engine.settings.forgetting)
 
     @cached_property
     def remember(self) -> Remember:
-        return Remember(StoredLog(self._engine.db), self._engine.catalog)
+        engine = self._engine
+        return Remember(StoredLog(engine.db), engine.catalog, partial(file_under_schemas, engine))

@@ -29,6 +29,7 @@ class Settings(BaseSettings):
     filter: sections.FilterSettings = Field(default_factory=sections.FilterSettings)
     kafka: sections.KafkaSettings = Field(default_factory=sections.KafkaSettings)
     privacy: sections.PrivacySettings = Field(default_factory=sections.PrivacySettings)
+    forgetting: sections.ForgettingSettings = Field(default_factory=sections.ForgettingSettings)
     sleep: sections.SleepSettings = Field(default_factory=sections.SleepSettings)
     notes: sections.NoteSettings = Field(default_factory=sections.NoteSettings)
     sources: sections.SourceSettings = Field(default_factory=sections.SourceSettings)

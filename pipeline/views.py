@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from pipeline import forgetting
 from pipeline.engine import Engine
 from pipeline.store import events, links, memories, sightings
 from pipeline.store.sightings import EVERYTHING, Scope, Seen
 from schemas.memory import MOMENT, Memory, Record, memory_id
 from schemas.messages import Round
 from schemas.times import iso
+from stages.retention import retention
 
 EVENTS_IN_ANSWER = 20
 
@@ -56,8 +58,10 @@ def _views(engine: Engine, records: Sequence[Record], scope: Scope, brief: bool)
     }
     event_ids = events.ids(db, {event for numbers in chosen.values() for event in numbers})
     names = {code: kind for kind, code in engine.catalog.codes["kind"].items()} if sources else {}
+    fading, shown = engine.settings.forgetting, [record.number for record in records]
+    kept = retention(engine.catalog, shown, forgetting.present(engine), fading).tolist()
     views = []
-    for record in records:
+    for record, retained in zip(records, kept, strict=True):
         beneath = [seen[number] for number in reached[record.number] if number in seen]
         latest = max((s.matching[0][0] for s in beneath if s.matching), default=record.time)
         views.append(
@@ -74,6 +78,10 @@ def _views(engine: Engine, records: Sequence[Record], scope: Scope, brief: bool)
                 actor=record.actor,
                 provenance=record.provenance,
                 state=record.state,
+                valence=record.valence,
+                retention=round(retained, 4),
+                dormant=retained < fading.threshold,
+                suppressed=record.suppressed,
                 sources=[
                     memory_id(names[engine.catalog["kind"][source]], source)
                     for source in sources.get(record.number, ())

@@ -83,6 +83,12 @@ class Memory(Model):
     provenance: Provenance
     state: str = "active"
     score: float = 0.0
+    valence: float = 0.0
+    retention: float = 1.0
+    """How well it is still remembered. Only moments and schemas fade."""
+    dormant: bool = False
+    """It no longer comes to mind unasked."""
+    suppressed: bool = False
     sources: list[str] = Field(default_factory=list)
     """Ids of the memories that it was derived from."""
     events: list[str] = Field(default_factory=list)

@@ -44,6 +44,13 @@ class Suppression(Model):
     strength: float
 
 
+class Rediscovery(Model):
+    memory: int
+    by: int
+    """The new moment that is like it, or the moment itself if it was seen again."""
+    similarity: float
+
+
 class Round(Model):
     """One competition. The winner log is all rounds."""
 
@@ -61,6 +68,8 @@ class Round(Model):
     suppressed: list[Suppression] = Field(default_factory=list)
     recalled: list[int] = Field(default_factory=list)
     """What working memory brought to mind."""
+    rediscovered: list[Rediscovery] = Field(default_factory=list)
+    """Those of `entered` and `recalled` that were dormant."""
 
     @property
     def strengthened(self) -> list[int]:
@@ -76,6 +85,9 @@ class Focus(Model):
     vector: bytes
     """The winners' mean direction, in float16."""
     horizon: int
+    arrival: int = 0
+    """The sighted moment, if it is new."""
+    arrival_vector: bytes = b""
 
 
 class CanonEntry(Model):

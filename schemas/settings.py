@@ -159,3 +159,10 @@ class KafkaSettings(Model):
     @property
     def group_id(self) -> str:
         return self.group or self.prefix
+
+
+class ForgettingSettings(Model):
+    decay: float = Field(default=0.05, ge=0, le=100)
+    """The rate at which retention falls, per day. 0 forgets nothing."""
+    threshold: float = Field(default=0.1, ge=0, lt=0.15)
+    """The retention below which a moment or a schema is dormant."""

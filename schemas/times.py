@@ -61,3 +61,11 @@ def from_seconds(seconds: float, zone: tzinfo) -> datetime:
 
 def iso(seconds: float, zone: tzinfo) -> str:
     return from_seconds(seconds, zone).isoformat()
+
+
+def spoken_duration(seconds: float) -> str:
+    """Such as "2 h 05 min"."""
+    if seconds < MINUTE:
+        return f"{seconds:.0f} s"
+    hours, minutes = divmod(round(seconds / MINUTE), 60)
+    return f"{hours} h {minutes:02} min" if hours else f"{minutes} min"

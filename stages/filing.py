@@ -5,6 +5,8 @@ from stages.geometry import Vectors
 LEAST_MEMBERS = 3
 MOST_MEMBERS = 40
 """Beyond this a schema would be a vague abstraction; such a group is a project."""
+MOST_FILED = 2 * MOST_MEMBERS
+"""Filing changes neither a schema's line nor its vector, so it may go further."""
 # The cosine to a schema at which a moment is about the same thing.
 FITS = 0.55
 

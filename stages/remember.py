@@ -1,6 +1,6 @@
-"""Remember: appends rounds to the winner log, strengthens winners and publishes lasting ones."""
+"""Remember: logs rounds, strengthens winners, files new ones and publishes lasting ones."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from schemas.memory import MOMENT
@@ -19,19 +19,28 @@ class WinnerLog(Protocol):
 
 
 class Remember:
-    def __init__(self, log: WinnerLog, catalog: Catalog) -> None:
+    def __init__(self, log: WinnerLog, catalog: Catalog, file: Callable[[list[int]], None]) -> None:
+        """`file` is given the moments that have entered working memory for the first time."""
+        self._file = file
         self._log = log
         self._catalog = catalog
 
     def __call__(self, rounds: Sequence[Round]) -> list[Round]:
         wins, kinds = self._catalog["wins"], self._catalog["kind"]
         moment = self._catalog.code("kind", MOMENT)
-        lasting = []
+        lasting, newcomers = [], []
         for contest in rounds:
             self._catalog.renew(contest.strengthened, contest.time)
+            newcomers += [number for number in contest.entered if not wins[number]]
             for number in contest.strengthened:
                 wins[number] += 1
-                if wins[number] == CANON_WINS and kinds[number] == moment:
+                if (
+                    wins[number] == CANON_WINS
+                    and kinds[number] == moment
+                    and not self._catalog["suppressed"][number]
+                ):
                     lasting.append(CanonEntry(memory=number, kind=MOMENT, time=contest.time))
+        if newcomers:
+            self._file(newcomers)
         self._log.publish(lasting)
         return self._log.append(rounds)

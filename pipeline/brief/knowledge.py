@@ -19,7 +19,7 @@ def regularities(engine: Engine, morning: Morning) -> BriefSection:
         BriefItem(text=f"{record.text} ({record.details['evidence']})", id=record.id)
         for record in held[:_MOST_OF_A_SORT]
     ]
-    return BriefSection(name="learned", heading="Learned", items=items)
+    return BriefSection(name="learned", heading="Learned", entries=items)
 
 
 def decisions(engine: Engine, morning: Morning) -> BriefSection:
@@ -30,4 +30,4 @@ def decisions(engine: Engine, morning: Morning) -> BriefSection:
         for record in knowledge.in_state(engine.db, kind, state)[-_MOST_OF_A_SORT:]
         if not record.suppressed
     ]
-    return BriefSection(name="decisions", heading="For you to decide", items=items)
+    return BriefSection(name="decisions", heading="For you to decide", entries=items)

@@ -2,6 +2,7 @@
 
 from pipeline import clock, views
 from pipeline.engine import Engine
+from pipeline.operations.forgetting import forgetting_score, rediscovered
 from pipeline.operations.privacy import privacy_warnings
 from pipeline.store import events, links, memories, rounds, sightings
 from schemas.memory import MOMENT, SCHEMA
@@ -17,7 +18,7 @@ from schemas.operations.browse import (
     Summary,
     Trail,
 )
-from schemas.times import DAY, iso
+from schemas.times import DAY, HOUR, iso
 
 _EVENTS_OF_MEMORY = 20
 _EVENTS_OF_SOURCE = 3
@@ -75,6 +76,7 @@ def now(engine: Engine, request: Now) -> Present:
             for loser in views.answers(engine, {pair.loser: 0.0})
         ],
         recalled=views.answers(engine, engine.flow.attend.bring_to_mind(focus)),
+        rediscovered=rediscovered(engine, contest.time - HOUR, contest.time + 1),
     )
 
 
@@ -91,6 +93,7 @@ def status(engine: Engine, request: Status) -> Summary:
         skipped=events.skipped(db),
         first_event=None if first is None else iso(first, engine.zone),
         last_event=None if last is None else iso(last, engine.zone),
+        forgetting=forgetting_score(engine),
         model=db.meta("model"),
         bytes=sum(path.stat().st_size for path in engine.folder.rglob("*") if path.is_file()),
         warnings=privacy_warnings(engine),

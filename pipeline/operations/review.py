@@ -1,44 +1,159 @@
 """Looking back: the brief, projects and a day's timeline."""
 
-from datetime import datetime, time, timedelta
+import math
+from collections import defaultdict
+from datetime import date, datetime, time, timedelta, tzinfo
 
+import numpy as np
+
+from consolidation import canon, timeline
 from pipeline import clock
+from pipeline.activity import Activity
 from pipeline.brief.morning import Morning
 from pipeline.brief.sections import SECTIONS
 from pipeline.engine import Engine
-from pipeline.store import sleeps
-from schemas.operations.review import Brief, BriefSection, GetBrief
+from pipeline.store import links, memories, replay, rounds, sleeps
+from schemas.memory import PROJECT
+from schemas.operations.review import (
+    Block,
+    Brief,
+    BriefSection,
+    Canon,
+    Gap,
+    GetBrief,
+    GetCanon,
+    GetTimeline,
+    ListProjects,
+    Project,
+    Projects,
+    Timeline,
+)
 from schemas.sleep import Run
 from schemas.times import HOUR, from_seconds, iso
 
 _SLEEPS_LOOKED_AT = 200
 # Sleeps this close together are one night's.
 _NIGHT = 18 * HOUR
+_DOCUMENTS = 10
+_PEOPLE = 10
 
 
 def get_brief(engine: Engine, request: GetBrief) -> Brief:
     db, zone = engine.db, engine.zone
     now = clock.now(request.at, zone)
-    midnight = datetime.combine(from_seconds(now, zone).date(), time(), zone).timestamp()
+    midnight = _midnight(from_seconds(now, zone).date(), zone)
     newest = sleeps.newest_event(db, midnight - 1e-6) or sleeps.newest_event(db, now)
     day = from_seconds(newest or now, zone).date()
-    since, until = (datetime.combine(day + timedelta(n), time(), zone).timestamp() for n in (0, 1))
+    since, until = _midnight(day, zone), _midnight(day + timedelta(1), zone)
     runs = sleeps.latest(db, _SLEEPS_LOOKED_AT)
     morning = Morning(now, since, until, _last_night(runs))
     sections: dict[str, BriefSection] = {}
     for write in SECTIONS:
         section = write(engine, morning)
         if section.name in sections:
-            sections[section.name].items += section.items
+            sections[section.name].entries += section.entries
         else:
             sections[section.name] = section
     return Brief(
         day=day.isoformat() if newest else None,
         slept=iso(runs[0].at, zone) if runs else None,
-        sections=[section for section in sections.values() if section.items],
+        sections=[section for section in sections.values() if section.entries],
     )
 
 
 def _last_night(runs: list[Run]) -> list[Run]:
     fruitful = [run for run in runs if any(step.added or step.changed for step in run.steps)]
     return [run for run in reversed(fruitful) if abs(fruitful[0].at - run.at) < _NIGHT]
+
+
+def _midnight(day: date, zone: tzinfo) -> float:
+    return datetime.combine(day, time(), zone).timestamp()
+
+
+def get_timeline(engine: Engine, request: GetTimeline) -> Timeline:
+    zone = engine.zone
+    since, until = clock.period(request.when, zone, clock.now(request.at, zone))
+    activity = Activity(engine, since, until)
+    starts, ends = activity.slices.start, activity.slices.end
+    projects = memories.fetch(engine.db, {run.project for run in activity.runs})
+    blocks: list[Block] = []
+    gaps = []
+    for run in activity.runs:
+        start, project = iso(starts[run.first], zone), projects.get(run.project)
+        if blocks and run.after_gap:
+            idle = float(starts[run.first] - ends[run.first - 1])
+            gaps.append(Gap(start=blocks[-1].end, end=start, seconds=round(idle, 3)))
+        blocks.append(
+            Block(
+                start=start,
+                end=iso(ends[run.last - 1], zone),
+                seconds=round(activity.seconds_of(run), 3),
+                project=project.text if project else None,
+                project_id=project.id if project else None,
+                documents=activity.documents([run], _DOCUMENTS),
+            )
+        )
+    total = round(float(activity.seconds.sum()), 3)
+    return Timeline(
+        since=iso(since, zone), until=iso(until, zone), seconds=total, blocks=blocks, gaps=gaps
+    )
+
+
+def list_projects(engine: Engine, request: ListProjects) -> Projects:
+    db, zone = engine.db, engine.zone
+    since, until = clock.span(request.since, request.until, zone, clock.now(request.at, zone))
+    activity = Activity(
+        engine, -math.inf if since is None else since, math.inf if until is None else until
+    )
+    runs = defaultdict(list)
+    for run in activity.runs:
+        runs[run.project].append(run)
+    sizes = np.bincount(activity.project_of, minlength=engine.catalog.size)
+    everything = since is None and until is None
+    projects = []
+    for record in memories.of_kind(db, PROJECT):
+        own = runs[record.number]
+        if sizes[record.number] and (own or everything):
+            days = _by_day(activity, own, zone)
+            projects.append(
+                Project(
+                    id=record.id,
+                    name=record.text,
+                    moments=sizes[record.number],
+                    seconds=round(sum(days.values()), 3),
+                    days=days,
+                    documents=activity.documents_of(record.number, _DOCUMENTS),
+                    people=replay.people(db, record.number, _PEOPLE),
+                )
+            )
+    projects.sort(key=lambda project: -project.seconds)
+    unassigned = sum(activity.seconds_of(run) for run in runs[0])
+    return Projects(projects=projects, unassigned_seconds=round(unassigned, 3))
+
+
+def _by_day(activity: Activity, runs: list[timeline.Run], zone: tzinfo) -> dict[str, float]:
+    days: dict[str, float] = defaultdict(float)
+    for run in runs:
+        starts = activity.slices.start[run.first : run.last]
+        ends = activity.slices.end[run.first : run.last]
+        day = from_seconds(starts[0], zone).date()
+        while _midnight(day, zone) < ends[-1]:
+            bounds = _midnight(day, zone), _midnight(day + timedelta(1), zone)
+            days[day.isoformat()] += float((ends.clip(*bounds) - starts.clip(*bounds)).sum())
+            day += timedelta(1)
+    return {day: round(seconds, 3) for day, seconds in days.items() if seconds}
+
+
+def get_canon(engine: Engine, request: GetCanon) -> Canon:
+    db, catalog = engine.db, engine.catalog
+    standing = {entry.memory: not entry.retracted for entry in rounds.canon(db)}
+    numbers = [number for number, stands in standing.items() if stands]
+    numbers += np.flatnonzero(catalog.having("kind", PROJECT)).tolist()
+    sources = links.sources(db, numbers)
+    fetched = memories.fetch(db, set(numbers).union(*sources.values()))
+    records = {
+        n: record for n, record in fetched.items() if record.recallable and not record.suppressed
+    }
+    published = dict.fromkeys(number for number in sorted(numbers) if number in records)
+    wins = {number: int(catalog["wins"][number]) for number in published}
+    return Canon(pages=canon.pages(records, published, sources, wins, engine.zone))

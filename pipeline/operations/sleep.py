@@ -5,7 +5,7 @@ from pipeline.engine import Engine
 from pipeline.sleep import progress
 from pipeline.sleep.due import reason_to_wait
 from pipeline.sleep.run import conduct
-from pipeline.sleep.steps import STEPS, step_named
+from pipeline.sleep.steps import step_named
 from pipeline.store import sleeps
 from schemas.errors import StoreError
 from schemas.operations import Done
@@ -54,7 +54,7 @@ def begin_sleep(engine: Engine, request: BeginSleep) -> Bedtime:
             since = last.until if last else Marks()
             run = Run(number=engine.db.take("sleep"), at=now, since=since, until=until, steps=[])
         earlier = {step.name: step for step in run.steps}
-        run.steps = [earlier.get(step.name) or StepReport(name=step.name) for step in STEPS]
+        run.steps = [earlier.get(name) or StepReport(name=name) for name in request.steps]
         for step in run.steps:
             step.note = None if step.state == "failed" else step.note
             step.state = "unfinished"

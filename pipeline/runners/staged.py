@@ -83,7 +83,7 @@ def _remember(engine: "Engine", rounds: Sequence[Round]) -> list[Round]:
 
 
 REMEMBER = Stage("remember", Round, 64, _remember, None)
-ATTEND = Stage("attend", Focus, 256, lambda engine, foci: engine.flow.attend(foci), REMEMBER)
+ATTEND = Stage("attend", Focus, 128, lambda engine, foci: engine.flow.attend(foci), REMEMBER)
 FILTER = Stage("filter", Sighting, 512, lambda engine, seen: engine.flow.filter(seen), ATTEND)
 
 

@@ -9,7 +9,7 @@ from pipeline.settings import Settings
 from pipeline.sleep.replaying import PASS, derived_from, rounds_to_replay, snapshot
 from pipeline.sleep.step import Step
 from pipeline.store import links, memories, replay
-from schemas.memory import PROJECT, Record
+from schemas.memory import PROJECT, Record, Version
 from schemas.sleep import Outcome, Span
 from stages.geometry import unit
 
@@ -72,12 +72,20 @@ def _apply(engine: Engine, span: Span, findings: Drafts) -> Outcome:
 def _refresh(engine: Engine, record: Record, draft: Draft, members: list[int], at: float) -> bool:
     """Whether its name changed."""
     renamed = draft.text not in (None, record.text)
-    if renamed:
-        record = engine.memories.revise(record, "renamed", at, text=draft.text)
+    if draft.text and renamed:
+        record = rename(engine, record, draft.text, at)
     details = {"named_at": len(members)} if draft.text else record.details
     fresh = record.model_copy(update={"time": max(record.time, draft.time), "details": details})
-    if renamed or fresh != record:
+    if fresh != record:
         engine.memories.put([fresh], unit(engine.vectors.get(draft.members).mean(axis=0))[None])
+    return renamed
+
+
+def rename(engine: Engine, record: Record, name: str, at: float) -> Record:
+    """It keeps its vector, which is its members' centre."""
+    renamed = record.model_copy(update={"text": name})
+    engine.memories.put([renamed], engine.vectors.get([record.number]))
+    memories.keep_version(engine.db, Version(time=at, reason="renamed", record=record))
     return renamed
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from consolidation.attention import seconds_by_event
-from consolidation.snapshot import Group, Replay, Win
+from consolidation.snapshot import Group, Replay, Trace, Win
 from consolidation.words import Glossary
 from pipeline.engine import Engine
 from pipeline.store import replay
@@ -64,6 +64,12 @@ def glossary_around(engine: Engine, members: Iterable[int]) -> tuple[Glossary, d
     recent = np.flatnonzero(engine.catalog.having("kind", MOMENT))[-_BACKGROUND_MOMENTS:]
     traces = replay.traces(engine.db, {*members, *recent.tolist()})
     return Glossary(traces), {trace.number: place for place, trace in enumerate(traces)}
+
+
+def time_traces(engine: Engine, traces: Sequence[Trace]) -> None:
+    spent = replay.seconds_on(engine.db, [trace.number for trace in traces])
+    for trace in traces:
+        trace.seconds = spent.get(trace.number, 0.0)
 
 
 def derived_from(engine: Engine, members: Sequence[int], kind: str, text: str, at: float) -> Record:

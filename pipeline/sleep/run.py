@@ -21,6 +21,7 @@ from schemas.sleep import SleepReport
 
 if TYPE_CHECKING:
     from pipeline.owner.host import Host
+    from pipeline.sleep.step import Step
 
 Call = Callable[[Request[Any]], Any]
 
@@ -49,20 +50,21 @@ def sleep_in_child(home: Path, mind: str, wish: Sleep) -> SleepReport:
 
 
 def conduct(call: Call, wish: Sleep, settings: Settings) -> SleepReport:
+    from pipeline.sleep.steps import STEPS
+
     started = time.monotonic()
-    bedtime = call(BeginSleep(wish=wish))
+    steps = [step for step in STEPS if step.wanted(settings)]
+    bedtime = call(BeginSleep(wish=wish, steps=[step.name for step in steps]))
     report: SleepReport = bedtime.report
     if bedtime.run:
-        for step in report.steps:
-            _take_step(call, step.name, settings)
+        for step in steps:
+            _take_step(call, step, settings)
         report = call(EndSleep(seconds=time.monotonic() - started))
     return report
 
 
-def _take_step(call: Call, name: str, settings: Settings) -> None:
-    from pipeline.sleep.steps import step_named
-
-    step = step_named(name)
+def _take_step(call: Call, step: "Step[Any, Any]", settings: Settings) -> None:
+    name = step.name
     try:
         while (gathered := call(GatherStep(step=name))).span:
             findings = step.think(step.material.model_validate_json(gathered.material), settings)

@@ -103,7 +103,8 @@ def reword(
     links.replace(engine.db, {record.number: members})
     if text != record.text:
         memories.keep_version(engine.db, Version(time=at, reason=reason, record=record))
-    StoredLog(engine.db).publish([CanonEntry(memory=record.number, kind=SCHEMA, time=at)])
+    if not record.suppressed:
+        StoredLog(engine.db).publish([CanonEntry(memory=record.number, kind=SCHEMA, time=at)])
 
 
 def _vectors(

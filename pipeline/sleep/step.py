@@ -36,6 +36,8 @@ class Step(Generic[Material, Findings]):
     """The most rows of each sort in one pass, with 0 for any number. A backlog takes several."""
     rewinds: bool = True
     """False for a step that need not start again after an erase."""
+    wanted: Callable[[Settings], bool] = lambda settings: True
+    """Whether the sleeper's settings call for it at all."""
 
 
 def in_owner(

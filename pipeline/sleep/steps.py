@@ -2,12 +2,16 @@
 
 from typing import Any
 
-from pipeline.sleep import projects, regularities, schemas
+from pipeline.sleep import fading, narratives, projects, regularities, rewording, schemas, writer
 from pipeline.sleep.step import Step
 
 STEPS: list[Step[Any, Any]] = [
+    rewording.STEP,
     schemas.STEP,
+    writer.STEP,
     projects.STEP,
+    narratives.STEP,
+    fading.STEP,
     regularities.STEP,
 ]
 

@@ -20,6 +20,19 @@ TABLE_RULES: dict[str, tuple[str, ...]] = {
     "handoffs": KEPT,
     # By shelf: see below.
     "states": KEPT,
+    # A group that was erased for its own sake, and not for a source's, is not to be made again.
+    "remnants": (
+        f"""INSERT INTO remnants SELECT memory, kind, sitting, time, source, place
+        FROM links JOIN memories ON number = memory
+        WHERE memory IN {MEMORIES} AND kind IN ('schema', 'project', 'narrative')
+            AND state != 'merged' AND NOT suppressed AND (memory NOT IN (FROM named)
+                OR memory IN (SELECT memory FROM links WHERE source IN {MEMORIES}))""",
+        f"DELETE FROM remnants WHERE source IN {MEMORIES}",
+    ),
+    "rediscoveries": (
+        f"""DELETE FROM rediscoveries
+        WHERE memory IN {MEMORIES} OR cue IN {MEMORIES} OR round IN (FROM gone_rounds)""",
+    ),
     "events": (f"DELETE FROM events WHERE number IN {EVENTS}",),
     "memories": (f"DELETE FROM memories WHERE number IN {MEMORIES}",),
     "sightings": (f"DELETE FROM sightings WHERE event IN {EVENTS} OR memory IN {MEMORIES}",),
@@ -37,5 +50,8 @@ KEPT_SHELVES = (
     # Filter forgets the erased moments itself.
     "filter",
 )
-EMPTIED_SHELVES = ("screens",)
+EMPTIED_SHELVES = (
+    "habits",
+    "screens",
+)
 """A shelf that is in neither list is emptied too."""

@@ -18,6 +18,11 @@ def replace(db: Database, sources: Mapping[int, Sequence[int]]) -> None:
     db.append("links", rows)
 
 
+def add(db: Database, rows: Sequence[tuple[int, int, int]]) -> None:
+    """Each is a memory, one more source of it, and that source's place."""
+    db.append("links", rows)
+
+
 def sources(db: Database, memories: Iterable[int]) -> dict[int, list[int]]:
     return _grouped(
         db, f"SELECT memory, source FROM links WHERE memory IN {listed(memories)} ORDER BY place"

@@ -1,17 +1,31 @@
 """What sleep reads: stretches of the winner log, the moments in them, and the time they took."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
 from consolidation.snapshot import Trace, Win
+from pipeline.store import memories
 from pipeline.store.database import Database, listed
+from schemas.event import EventKind, Outcome
+from schemas.memory import Record
 from stages.geometry import Numbers, Scores
 
 # Enough of a moment's text to tell what it is about.
 _TRACE_CHARACTERS = 500
 _WIN_COLUMNS = "number, time, sitting, kind = 'query', cue, entered, winners, activations, recalled"
+# A visit's duration is how long its tab was open, not how long it was looked at.
+_DURATION = "coalesce(CASE WHEN kind != 'visit' THEN duration END, 'nan')"
+_FIRST_MOMENTS = (
+    "SELECT event AS number, arg_min(memory, sightings.number) AS moment FROM sightings"
+)
+_PEOPLE_ROLES = [
+    "person", "author", "sender", "recipient", "participant", "attendee", "assignee", "reviewer",
+    "owner", "reporter", "speaker", "colleague", "manager", "customer", "contact",
+]  # fmt: skip
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,12 +69,10 @@ def stream(
     )
     columns = db.arrays(
         f"""SELECT number AS event, time, sitting, coalesce(moment, 0) AS moment,
-            -- A visit's duration is how long its tab was open, not how long it was looked at.
-            coalesce(CASE WHEN kind != 'visit' THEN duration END, 'nan') AS duration
-        FROM (FROM events WHERE {within}) LEFT JOIN (
-            SELECT event AS number, arg_min(memory, number) AS moment FROM sightings
-            WHERE {within} GROUP BY event
-        ) USING (number) ORDER BY time, number""",
+            {_DURATION} AS duration
+        FROM (SELECT number, time, sitting, kind, duration FROM events WHERE {within})
+        LEFT JOIN ({_FIRST_MOMENTS} WHERE {within} GROUP BY event) USING (number)
+        ORDER BY time, number""",
         since,
         until,
     )
@@ -77,3 +89,91 @@ def parents_of_kind(db: Database, kind: str, sources: Iterable[int]) -> dict[int
         kind,
     )
     return dict(rows)
+
+
+def all_links(db: Database, kinds: Sequence[str]) -> tuple[Numbers, Numbers]:
+    """Every link from a memory of these kinds, as parallel arrays of memories and sources."""
+    columns = db.arrays(
+        """SELECT memory, source FROM links WHERE memory IN (
+            SELECT number FROM memories WHERE list_contains(?, kind) AND state != 'merged')
+        ORDER BY memory, place""",
+        list(kinds),
+    )
+    return np.asarray(columns["memory"], np.int64), np.asarray(columns["source"], np.int64)
+
+
+def in_state(db: Database, kind: str, state: str) -> list[int]:
+    rows = db.rows("SELECT number FROM memories WHERE kind = ? AND state = ?", kind, state)
+    return [number for (number,) in rows]
+
+
+def unwritten_schemas(db: Database, limit: int) -> list[Record]:
+    """Those that no language model has been asked to word, newest first."""
+    condition = "kind = 'schema' AND details IS NULL AND state = 'active' AND NOT suppressed"
+    return memories.select(db, f"{condition} ORDER BY number DESC LIMIT ?", limit)
+
+
+def narratives(db: Database, sittings: Iterable[int]) -> dict[int, Record]:
+    records = memories.select(db, f"kind = 'narrative' AND sitting IN {listed(sittings)}")
+    return {record.sitting: record for record in records}
+
+
+def last_narrative(db: Database, since: float, until: float) -> list[Record]:
+    """That of the last sitting to begin in the period, if there is one."""
+    condition = "kind = 'narrative' AND NOT suppressed AND time >= ? AND time < ?"
+    return memories.select(db, f"{condition} ORDER BY time DESC LIMIT 1", since, until)
+
+
+def sittings_of(db: Database, after: int, until: int) -> list[int]:
+    """Those of the events numbered in (after, until]."""
+    sql = "SELECT DISTINCT sitting FROM events WHERE number > ? AND number <= ? AND sitting > 0"
+    return sorted(sitting for (sitting,) in db.rows(sql, after, until))
+
+
+def acts(
+    db: Database, sittings: Collection[int], last_event: int, most: int
+) -> dict[int, list[tuple[float, float, int, EventKind, Outcome | None]]]:
+    """Each sitting's latest events in order: time, duration, first moment, kind and outcome."""
+    within = f"sitting IN {listed(sittings)}"
+    rows = db.rows(
+        f"""SELECT sitting, time, {_DURATION}, coalesce(moment, 0), kind, outcome
+        FROM (SELECT number, sitting, time, duration, kind, outcome FROM events
+              WHERE {within} AND number <= $1
+              QUALIFY row_number() OVER (PARTITION BY sitting ORDER BY number DESC) <= $2)
+        LEFT JOIN ({_FIRST_MOMENTS} WHERE {within} GROUP BY event) USING (number)
+        ORDER BY sitting, time, number""",
+        last_event,
+        most,
+    )
+    return {key: [row[1:] for row in group] for key, group in groupby(rows, itemgetter(0))}
+
+
+def seconds_on(db: Database, moments: Iterable[int]) -> dict[int, float]:
+    """The measured time of every event that showed each of these."""
+    return dict(
+        db.rows(
+            f"""SELECT memory, coalesce(sum(duration) FILTER (kind != 'visit'), 0) FROM sightings
+            JOIN events ON events.number = event WHERE memory IN {listed(moments)} GROUP BY 1"""
+        )
+    )
+
+
+def people(db: Database, project: int, limit: int) -> list[str]:
+    """Who wrote a project's moments or is named by their events, the most frequent first."""
+    rows = db.rows(
+        """WITH seen AS (
+            SELECT actor, entities FROM events WHERE (actor NOTNULL OR entities NOTNULL)
+            AND number IN (SELECT event FROM sightings WHERE memory IN (
+                SELECT source FROM links WHERE memory = $1
+                EXCEPT SELECT number FROM memories WHERE suppressed)))
+        SELECT name FROM (
+            SELECT actor AS name FROM seen UNION ALL
+            SELECT entity ->> 'name'
+            FROM (SELECT unnest(entities::JSON::JSON[]) AS entity FROM seen)
+            WHERE list_contains($2, lower(entity ->> 'role')))
+        WHERE name NOTNULL GROUP BY name ORDER BY count(*) DESC, name LIMIT $3""",
+        project,
+        _PEOPLE_ROLES,
+        limit,
+    )
+    return [name for (name,) in rows]

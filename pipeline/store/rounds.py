@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from pipeline.store import rediscoveries
 from pipeline.store.database import Database
 from schemas.messages import CanonEntry, Round, Suppression
 from stages.catalog import Catalog
@@ -22,6 +23,7 @@ class StoredLog:
     def append(self, rounds: Sequence[Round]) -> list[Round]:
         numbered = [r.model_copy(update={"number": self._db.take("round")}) for r in rounds]
         self._db.append("rounds", [_row(contest) for contest in numbered])
+        rediscoveries.add(self._db, numbered)
         return numbered
 
     def publish(self, entries: Sequence[CanonEntry]) -> None:
@@ -73,6 +75,11 @@ def any_unprompted(db: Database, after: int) -> bool:
 def canon(db: Database, after: int = 0, limit: int | None = None) -> list[CanonEntry]:
     rows = db.rows("SELECT * FROM canon WHERE number > ? ORDER BY number LIMIT ?", after, limit)
     return [CanonEntry(**dict(zip(CanonEntry.model_fields, row, strict=True))) for row in rows]
+
+
+def is_published(db: Database, memory: int) -> bool:
+    """Whether canon has ever had it."""
+    return bool(db.value("SELECT count(*) FROM canon WHERE memory = ?", memory))
 
 
 def count(db: Database) -> int:

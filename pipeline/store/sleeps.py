@@ -22,3 +22,15 @@ def newest_event(db: Database, until: float) -> float | None:
 
 def first_round(db: Database) -> float:
     return float(db.value("SELECT coalesce(min(time), 0) FROM rounds"))
+
+
+def events_around(db: Database, now: float, after: int) -> tuple[float, float]:
+    """Of the events numbered above `after`, the last up to now and the first beyond it."""
+    past, future = db.rows(
+        """SELECT coalesce(max(time) FILTER (time <= $1), '-inf'),
+            coalesce(min(time) FILTER (time > $1), 'inf')
+        FROM events WHERE number > $2 AND sitting > 0""",
+        now,
+        after,
+    )[0]
+    return past, future

@@ -49,6 +49,16 @@ TABLES = {
     """,
     # The stages' checkpoints, as JSON under a hashed key.
     "states": "shelf VARCHAR, key BIGINT, value VARCHAR NOT NULL, PRIMARY KEY (shelf, key)",
+    # Dormant moments that came back in a round, and the moment (`cue`) that brought each.
+    "rediscoveries": """
+        round BIGINT NOT NULL, time DOUBLE NOT NULL, memory INTEGER NOT NULL, cue INTEGER NOT NULL,
+        similarity DOUBLE NOT NULL
+    """,
+    # The surviving sources of erased schemas, projects and narratives, until a sleep mends them.
+    "remnants": """
+        memory INTEGER NOT NULL, kind VARCHAR NOT NULL, sitting INTEGER NOT NULL,
+        time DOUBLE NOT NULL, source INTEGER NOT NULL, place INTEGER NOT NULL
+    """,
     # Each sleep and its steps, as JSON: ids and counts, and none of the user's text.
     "sleeps": "number INTEGER PRIMARY KEY, run VARCHAR NOT NULL",
     # Keyed hashes of erased events and kept-aside lines, by which a re-import skips them.

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, cast
 from salience.api.base import Caller, When
 
 if TYPE_CHECKING:
-    from schemas.operations.review import Brief
+    from schemas.operations.forgetting import Suppressed
+    from schemas.operations.review import Brief, Page, Projects, Timeline
     from schemas.sleep import SleepReport
 
 
@@ -23,3 +24,21 @@ class SleepMethods(Caller):
     def brief(self, at: When | None = None) -> "Brief":
         """What the last day of activity went to, what was learned and what is unfinished."""
         return cast("Brief", self._call("get_brief", at=at))
+
+    def projects(
+        self, *, since: When | None = None, until: When | None = None, at: When | None = None
+    ) -> "Projects":
+        """Projects with their documents, people and time per day."""
+        return cast("Projects", self._call("list_projects", since=since, until=until, at=at))
+
+    def timeline(self, when: When = "today", *, at: When | None = None) -> "Timeline":
+        """The blocks of work in a day, or in a period such as "last week"."""
+        return cast("Timeline", self._call("get_timeline", when=when, at=at))
+
+    def canon(self) -> "list[Page]":
+        """Schemas and lasting winners, as linked Markdown pages."""
+        return cast("list[Page]", self._call("get_canon").pages)
+
+    def suppress(self, id: str, *, undo: bool = False) -> "Suppressed":
+        """Keep a memory out of answers unless they ask for suppressed ones; `undo` lets it back."""
+        return cast("Suppressed", self._call("suppress", id=id, undo=undo))

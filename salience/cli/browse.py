@@ -6,6 +6,7 @@ import typer
 
 from salience.cli.app import command
 from salience.cli.cards import card, heading
+from salience.cli.forgetting import render_rediscovered
 from salience.cli.output import Output, counted, local_time, one_line
 from salience.cli.session import Session
 
@@ -42,6 +43,7 @@ def _render_present(out: Output, present: "Present") -> None:
         out.line(("It brings to mind", "bold"))
     for memory in present.recalled:
         card(out, memory, indent=2)
+    render_rediscovered(out, present.rediscovered)
 
 
 @command("show")

@@ -13,6 +13,7 @@ def heading(memory: "Memory") -> list[Part]:
     title = memory.title if memory.title and memory.title not in memory.text else None
     origin = None if memory.provenance == "observed" else memory.provenance
     state = None if memory.state == "active" else memory.state
+    state = "suppressed" if memory.suppressed else state or ("dormant" if memory.dormant else None)
     facts = [
         one_line(fact, 60) for fact in (memory.app, memory.actor, title, origin, state) if fact
     ]

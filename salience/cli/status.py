@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from salience.cli.app import command
+from salience.cli.forgetting import render_score
 from salience.cli.output import Output, counted, local_time
 from salience.cli.session import Session
 
@@ -96,6 +97,8 @@ def _render(out: Output, summary: "Summary") -> None:
     if others:
         kinds = ", ".join(f"{kind} {count:,}" for kind, count in others.items())
         out.line(f"also: {kinds}", indent=2)
+    if summary.events:
+        render_score(out, summary.forgetting)
     if summary.skipped:
         rules = ", ".join(f"{rule} {count:,}" for rule, count in summary.skipped.items())
         out.line((f"left out: {rules}", "dim"), indent=2)

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from schemas.base import Model
 from schemas.event import Event
+from schemas.forgetting import ForgettingScore, Rediscovered
 from schemas.memory import Memory
 from schemas.operations import Request
 from schemas.runner import RunnerReport
@@ -61,6 +62,8 @@ class Present(Model):
     """Working memory. A score is an activation."""
     suppressed: list[Contest] = Field(default_factory=list)
     recalled: list[Memory] = Field(default_factory=list)
+    rediscovered: list[Rediscovered] = Field(default_factory=list)
+    """Dormant moments that have come back in the last hour."""
 
 
 class Now(Request[Present]):
@@ -83,6 +86,7 @@ class Summary(Model):
     last_event: str | None
     model: str | None
     bytes: int
+    forgetting: ForgettingScore = Field(default_factory=ForgettingScore)
     warnings: list[str] = Field(default_factory=list)
     runner: RunnerReport | None = None
     """Present when `salience run` owns the mind."""

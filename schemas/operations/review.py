@@ -5,6 +5,8 @@ from pydantic import Field
 from schemas.base import Model
 from schemas.operations import Request, When
 
+CANON_SIGNATURE = "<!-- Written by `salience canon`, which replaces or removes this file. -->"
+
 
 class BriefItem(Model):
     text: str
@@ -18,7 +20,7 @@ class BriefSection(Model):
     name: str
     """A fixed word for programs, such as `learned`."""
     heading: str
-    items: list[BriefItem]
+    entries: list[BriefItem]
 
 
 class Brief(Model):
@@ -35,3 +37,91 @@ class GetBrief(Request[Brief]):
     access = "read"
 
     at: When | None = None
+
+
+class Document(Model):
+    """A window, page, command or conversation."""
+
+    title: str
+    app: str | None = None
+    id: str
+    """Its moment, or the one of its moments that took longest."""
+    seconds: float = 0.0
+
+
+class Block(Model):
+    start: str
+    end: str
+    seconds: float
+    """Active time, with overlapping sources counted once."""
+    project: str | None = None
+    project_id: str | None = None
+    documents: list[Document]
+
+
+class Gap(Model):
+    start: str
+    end: str
+    seconds: float
+
+
+class Timeline(Model):
+    since: str
+    until: str
+    seconds: float
+    blocks: list[Block]
+    gaps: list[Gap]
+    """Five minutes or more with no activity, between two blocks."""
+
+
+class GetTimeline(Request[Timeline]):
+    """A period's blocks of work, in order."""
+
+    access = "read"
+
+    when: When = "today"
+    """A date, or words such as "yesterday" or "last week"."""
+    at: When | None = None
+
+
+class Project(Model):
+    id: str
+    name: str
+    moments: int
+    seconds: float
+    days: dict[str, float]
+    """Seconds by date."""
+    documents: list[Document]
+    people: list[str]
+
+
+class Projects(Model):
+    projects: list[Project]
+    """The most time first."""
+    unassigned_seconds: float = 0.0
+    """Active time that went to no project."""
+
+
+class ListProjects(Request[Projects]):
+    """Projects with their documents, people and time per day: all, or those of a range."""
+
+    access = "read"
+
+    since: When | None = None
+    until: When | None = None
+    at: When | None = None
+
+
+class Page(Model):
+    name: str
+    text: str
+
+
+class Canon(Model):
+    pages: list[Page]
+
+
+class GetCanon(Request[Canon]):
+    """Schemas and lasting winners, as linked Markdown pages."""
+
+    access = "read"

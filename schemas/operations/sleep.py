@@ -40,6 +40,7 @@ class BeginSleep(Request[Bedtime]):
     access = "owner"
 
     wish: Sleep
+    steps: list[str]
 
 
 class Gathered(Model):

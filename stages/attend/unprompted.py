@@ -9,17 +9,24 @@ import numpy as np
 
 from schemas.base import Model
 from schemas.knowledge import BELIEF
-from schemas.memory import SCHEMA
-from schemas.messages import Focus, Round
+from schemas.memory import NARRATIVE, PROJECT, SCHEMA
+from schemas.messages import Focus, Rediscovery, Round
+from schemas.settings import ForgettingSettings
 from schemas.times import MINUTE
 from stages.attend.library import Library
+from stages.attend.rediscovery import called_back, seen_again
 from stages.dpp import max_volume
 from stages.geometry import cosines, unpack
+from stages.retention import dormant, shortest_life
 from stages.shelf import Shelf
 
-# People switch windows thousands of times, so a search waits for both of these to pass.
+# People switch windows thousands of times, so a search waits for both of these to pass, or for a
+# new sitting.
 _RATION_SECONDS = 5 * MINUTE
 _RATION_ROUNDS = 4
+# The search for dormant moments takes longer as the store grows, so it is made for every arrival
+# up to this many memories, for every second one up to twice as many, and so on.
+_SEARCHED_PER_ARRIVAL = 2_000
 _SEATS = 3
 _CANDIDATES = 32
 _MIN_COSINE = 0.45
@@ -29,12 +36,19 @@ _SHARPNESS = 4.0
 class _Ration(Model):
     time: float = 0.0
     rounds: int = _RATION_ROUNDS
+    sitting: int = 0
+    arrivals: int = 0
+    """New moments since dormant ones were last searched."""
+    earliest: float | None = None
+    """The time of the earliest round, which says whether anything can be dormant yet."""
 
 
 class Attend:
-    def __init__(self, library: Library, shelf: Shelf) -> None:
+    def __init__(self, library: Library, shelf: Shelf, forgetting: ForgettingSettings) -> None:
         self._library = library
         self._shelf = shelf
+        self._forgetting = forgetting
+        self._shortest_life = shortest_life(forgetting)
 
     def __call__(self, changes: Sequence[Focus]) -> list[Round]:
         if not changes:
@@ -45,14 +59,36 @@ class Attend:
             contest = focus.round
             ration.rounds += 1
             waited = abs(contest.time - ration.time) >= _RATION_SECONDS
-            if waited and ration.rounds >= _RATION_ROUNDS:
-                ration = _Ration(time=contest.time, rounds=0)
-                contest = contest.model_copy(update={"recalled": list(self.bring_to_mind(focus))})
+            begins = contest.sitting > ration.sitting
+            due = begins or (waited and ration.rounds >= _RATION_ROUNDS)
+            found = self._rediscover(focus, ration, due)
+            recalled = [each.memory for each in found if each.memory != each.by]
+            if due:
+                ration.time, ration.rounds = contest.time, 0
+                ration.sitting = max(ration.sitting, contest.sitting)
+                recalled += self.bring_to_mind(focus)
+            if found or recalled:
+                contest = contest.model_copy(update={"recalled": recalled, "rediscovered": found})
             # Remember does this too, but it may lag, and the next search must not depend on that.
             self._library.catalog.renew(contest.strengthened, contest.time)
             rounds.append(contest)
         self._shelf.put("ration", ration)
         return rounds
+
+    def _rediscover(self, focus: Focus, ration: _Ration, due: bool) -> list[Rediscovery]:
+        time = focus.round.time
+        ration.earliest = time if ration.earliest is None else min(ration.earliest, time)
+        if time - ration.earliest < self._shortest_life:
+            return []
+        # What is new cannot be dormant, and most rounds are entered by that alone.
+        is_new = focus.round.entered == [focus.arrival]
+        found = [] if is_new else seen_again(self._library, focus, self._forgetting)
+        if focus.arrival:
+            ration.arrivals += 1
+            if due or ration.arrivals > focus.horizon // _SEARCHED_PER_ARRIVAL:
+                ration.arrivals = 0
+                found += called_back(self._library, focus, self._forgetting)
+        return found
 
     def bring_to_mind(self, focus: Focus) -> dict[int, float]:
         """The winners, with their closeness to the focus."""
@@ -63,9 +99,12 @@ class Attend:
         allowed &= ~catalog.having("provenance", "dreamed")
         # An event can revise a belief, so Cache may already have changed any of them.
         allowed &= ~catalog.having("kind", BELIEF)
+        # These only retell their moments.
+        allowed &= ~catalog.having("kind", PROJECT) & ~catalog.having("kind", NARRATIVE)
         allowed[focus.round.winners] = False
         cue = unpack(focus.vector)
         numbers = np.sort(self._library.nearest(cue, _CANDIDATES, allowed))
+        numbers = numbers[~dormant(catalog, numbers, focus.round.time, self._forgetting)]
         if not len(numbers):
             return {}
         vectors = self._library.vectors(numbers)

@@ -87,12 +87,12 @@ class Pool:
                 )
         return losers
 
-    def arrive(self, sighting: Sighting) -> None:
+    def arrive(self, sighting: Sighting, bias: float = 0.0) -> None:
         vector = unpack(sighting.vector).astype(np.float64)
         if not self.moments:
             self._vectors = np.zeros((0, len(vector)))
         related = relatedness(cosines(self._vectors, vector))
-        push = self._push(sighting, related)
+        push = self._push(sighting, related) + bias
         elapsed = max(0.0, sighting.time - self.time)
         self.time, self.horizon = self.time + elapsed, sighting.horizon
         self._drive *= _DISPLACEMENT * math.exp(-elapsed / _DECAY_SECONDS)

@@ -8,6 +8,7 @@ from pydantic import Field
 from schemas.base import Model
 from schemas.messages import Focus, Round, Sighting
 from stages.cache.sittings import OPEN_SITTINGS
+from stages.filter.habits import Habits
 from stages.filter.pool import Pool, PoolState
 from stages.geometry import Numbers, Vectors, pack
 from stages.shelf import Shelf
@@ -19,7 +20,11 @@ class _Pools(Model):
 
 
 class Filter:
-    def __init__(self, shelf: Shelf, seats: int = 7) -> None:
+    def __init__(
+        self, shelf: Shelf, seats: int = 7, habits: Callable[[], Habits | None] = lambda: None
+    ) -> None:
+        """`habits` is asked once a batch, since only a sleep changes them."""
+        self._habits = habits
         self._shelf = shelf
         self._seats = seats
 
@@ -27,7 +32,7 @@ class Filter:
         """A focus for each sighting after which someone new holds a seat."""
         if not sightings:
             return []
-        pools = self._pools()
+        pools, habits = self._pools(), self._habits()
         changes = []
         for sighting in sightings:
             pool = pools.pop(sighting.sitting, None) or Pool(
@@ -37,9 +42,11 @@ class Filter:
             if len(pools) > OPEN_SITTINGS:
                 del pools[next(iter(pools))]
             before = pool.winners
-            pool.arrive(sighting)
+            pool.arrive(sighting, habits(sighting) if habits else 0.0)
             if entered := [winner for winner in pool.winners if winner not in before]:
-                changes.append(_focus(pool, entered, sighting.number))
+                changes.append(focus := _focus(pool, entered, sighting.number))
+                if sighting.novel:
+                    focus.arrival, focus.arrival_vector = sighting.moment, sighting.vector
         self._shelf.put("pools", _Pools(open=[pool.state() for pool in pools.values()]))
         return changes
 

@@ -1,0 +1,157 @@
+"""The story of a sitting: what had the focus and why, what was done, and how it ended."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import tzinfo
+
+from consolidation.snapshot import Act, Sitting
+from consolidation.wording import clip, quote, shared_phrases
+from consolidation.words import Glossary
+from schemas.times import MINUTE, from_seconds, spoken_duration
+
+_MOST_SOURCES = 200
+_OTHERS = 3
+_QUOTE_CHARACTERS = 70
+# Significance above the ordinary draws the focus as this many seconds would, for each unit.
+_ORDINARY, _SECONDS_PER_SIGNIFICANCE = 0.5, 20 * MINUTE
+_OFTEN = 3
+
+
+@dataclass(slots=True)
+class _Subject:
+    """A document, a command or a message, with every time that it came up."""
+
+    name: str
+    acts: list[Act] = field(default_factory=list)
+    visits: int = 0
+    significance: float = 0.0
+
+    @property
+    def seconds(self) -> float:
+        return sum(act.seconds for act in self.acts)
+
+    @property
+    def draw(self) -> float:
+        notable = max(0.0, self.significance - _ORDINARY)
+        return self.seconds + self.visits + _SECONDS_PER_SIGNIFICANCE * notable
+
+
+def narrate(
+    sitting: Sitting, glossary: Glossary, places: dict[int, int], zone: tzinfo
+) -> tuple[str, list[int]] | None:
+    """Its text, and its moments with the most telling first. None if it showed nothing."""
+    acts = [act for act in sitting.acts if act.moment in places]
+    if not acts:
+        return None
+    shown = [act for act in acts if not glossary.traces[places[act.moment]].suppressed]
+    subjects = _subjects(shown, glossary, places)
+    ranked = sorted(subjects.values(), key=lambda subject: -subject.draw)
+    start, end = from_seconds(sitting.start, zone), from_seconds(sitting.end, zone)
+    until = "" if f"{start:%d%H%M}" == f"{end:%d%H%M}" else f" to {end:%H:%M}"
+    sentences = [f"{start:%a} {start.day} {start:%b %Y, %H:%M}{until}."]
+    sources = [act.moment for subject in ranked for act in subject.acts[:1]]
+    if shown:
+        sentences += _focus(ranked, shown, glossary, places)
+        sentences += _deeds(shown, glossary, places)
+        last = next(subject for subject in ranked if subject.acts[-1] is shown[-1])
+        sentences += _ending(last, ranked[0], len(shown))
+        sources.insert(min(len(sources), _OTHERS + 1), shown[-1].moment)
+    quoted_first = dict.fromkeys([*sources, *(act.moment for act in acts)])
+    return " ".join(sentences), list(quoted_first)[:_MOST_SOURCES]
+
+
+def _subjects(acts: list[Act], glossary: Glossary, places: dict[int, int]) -> dict[str, _Subject]:
+    subjects: dict[str, _Subject] = {}
+    names: dict[int, str] = {}
+    previous = None
+    for act in acts:
+        place = places[act.moment]
+        if place not in names:
+            title = glossary.documents[place] if act.kind not in ("command", "message") else None
+            words = glossary.short_title(title) if title else quote(glossary, place, {})
+            whole = glossary.traces[place].text if act.kind == "command" else words
+            names[place] = clip(whole or glossary.traces[place].text, _QUOTE_CHARACTERS)
+        subject = subjects.setdefault(names[place], _Subject(names[place]))
+        subject.acts.append(act)
+        subject.visits += subject is not previous
+        subject.significance = max(subject.significance, glossary.traces[place].significance)
+        previous = subject
+    return subjects
+
+
+def _focus(
+    ranked: list[_Subject], acts: list[Act], glossary: Glossary, places: dict[int, int]
+) -> list[str]:
+    main = ranked[0]
+    if len(acts) == 1:
+        return [f"There was only “{main.name}”."]
+    if all(act.kind == "message" for act in acts) and main.significance <= _ORDINARY:
+        members = list(dict.fromkeys(places[act.moment] for act in acts))
+        if phrases := shared_phrases(glossary, members):
+            subject = ", ".join(f"“{phrase.text}”" for phrase in phrases)
+            return [f"The focus was {subject}, which kept coming up."]
+    sentences = [f"The focus was “{main.name}”: {_why(main, sum(a.seconds for a in acts))}."]
+    others = [subject for subject in ranked[1 : _OTHERS + 1] if subject.draw >= MINUTE]
+    if others:
+        sentences.append(f"Also {', '.join(f'“{subject.name}”' for subject in others)}.")
+    return sentences
+
+
+def _why(main: _Subject, total: float) -> str:
+    reasons = []
+    if any(act.outcome == "failure" for act in main.acts):
+        reasons.append("failed")
+    elif main.significance > _ORDINARY:
+        reasons.append("stood out as significant")
+    if main.seconds >= MINUTE:
+        share = "all" if main.seconds >= total else spoken_duration(main.seconds)
+        reasons.append(f"took {share} of {spoken_duration(total)}")
+    if main.visits >= _OFTEN:
+        reasons.append(f"came up {main.visits} times")
+    return "it " + (" and ".join(reasons) or "held attention longest")
+
+
+def _deeds(acts: list[Act], glossary: Glossary, places: dict[int, int]) -> list[str]:
+    if len(acts) == 1:
+        return []
+    kinds = Counter(act.kind for act in acts)
+    traces = [glossary.traces[places[act.moment]] for act in acts]
+    deeds = []
+    if kinds["command"]:
+        failed = sum(act.kind == "command" and act.outcome == "failure" for act in acts)
+        deeds.append(_count(kinds["command"], "command") + (f" ({failed} failed)" * bool(failed)))
+    if kinds["message"]:
+        speakers = Counter(
+            t.actor for t, a in zip(traces, acts, strict=True) if a.kind == "message"
+        )
+        names = [clip(name, 30) for name, _ in speakers.most_common(_OTHERS) if name]
+        deeds.append(_count(kinds["message"], "message") + f" from {_listed(names)}" * bool(names))
+    viewed = [
+        t for t, a in zip(traces, acts, strict=True) if a.kind in ("window", "snapshot", "visit")
+    ]
+    if viewed:
+        apps = Counter(trace.app for trace in viewed)
+        names = [clip(name, 30) for name, _ in apps.most_common(_OTHERS) if name]
+        where = f", mostly in {_listed(names)}" if len(apps) > _OTHERS else f" in {_listed(names)}"
+        windows = len({(trace.app, trace.title) for trace in viewed})
+        deeds.append(_count(windows, "window") + where * bool(names))
+    return [f"In all, {'; '.join(deeds)}."] if deeds else []
+
+
+def _ending(last: _Subject, main: _Subject, acts: int) -> list[str]:
+    outcome = last.acts[-1].outcome
+    result = {"failure": "failed", "success": "succeeded", None: ""}[outcome]
+    if outcome == "success" and any(act.outcome == "failure" for act in last.acts):
+        result = "had failed and now succeeded"
+    if acts == 1:
+        return [f"It {result}."] if result else []
+    where = "on that" if last is main else f"with “{last.name}”"
+    return [f"It ended {where}{f', which {result}' * bool(result)}."]
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -1,0 +1,68 @@
+"""The step that marks schemas as faded or back, and draws patterns from dormant moments."""
+
+import numpy as np
+
+from consolidation.forgetting import LEAST_MOMENTS, MOST_OF_A_SORT, by_app, by_hour
+from pipeline import forgetting
+from pipeline.engine import Engine
+from pipeline.sleep.step import in_owner
+from pipeline.store import memories, replay
+from schemas.memory import MOMENT, PROJECT, SCHEMA
+from schemas.sleep import Outcome, Span
+from stages.filter.habits import Pattern, Patterns
+from stages.geometry import Mask, pack, unit
+
+FADED = "faded"
+
+
+def _fade(engine: Engine, span: Span) -> Outcome:
+    catalog = engine.catalog
+    asleep = forgetting.asleep(engine, min(span.at, forgetting.present(engine)))
+    outcome = Outcome(counts={"faded schemas": 0, "revived schemas": 0})
+    faded = set(replay.in_state(engine.db, SCHEMA, FADED))
+    fading = set(np.flatnonzero(asleep & catalog.having("kind", SCHEMA)).tolist())
+    for record in memories.fetch(engine.db, faded ^ fading).values():
+        if record.number in fading:
+            engine.memories.revise(record, "it stopped winning", span.at, state=FADED)
+            outcome.counts["faded schemas"] += 1
+        else:
+            engine.memories.revise(record, "it won again", span.at, state="active")
+            outcome.counts["revived schemas"] += 1
+    lost = asleep & catalog.having("kind", MOMENT)
+    numbers = np.flatnonzero(lost)
+    patterns = []
+    if len(numbers):
+        patterns = _by_topic(engine, lost) + by_app(catalog, numbers)
+        patterns += by_hour(catalog, numbers, engine.zone)
+    before = {(pattern.by, pattern.name) for pattern in forgetting.patterns(engine)}
+    outcome.counts["new patterns"] = sum((p.by, p.name) not in before for p in patterns)
+    engine.shelf(forgetting.HABITS_SHELF).put("patterns", Patterns(patterns=patterns))
+    return outcome
+
+
+def _by_topic(engine: Engine, lost: Mask) -> list[Pattern]:
+    """The projects, or failing those the schemas, that have most dormant moments."""
+    catalog = engine.catalog
+    groups, sources = replay.all_links(engine.db, (PROJECT, SCHEMA))
+    in_project = np.zeros(catalog.size, bool)
+    of_project = catalog.having("kind", PROJECT)[groups]
+    in_project[sources[of_project]] = True
+    counted = lost[sources] & ~catalog["suppressed"][groups] & (of_project | ~in_project[sources])
+    groups, sources = groups[counted], sources[counted]
+    numbers, counts = np.unique(groups, return_counts=True)
+    largest = np.argsort(-counts, kind="stable")[:MOST_OF_A_SORT]
+    chosen = memories.fetch(engine.db, numbers[largest[counts[largest] >= LEAST_MOMENTS]].tolist())
+    return [
+        Pattern(
+            by="topic",
+            name=chosen[number].id,
+            moments=len(members),
+            valence=round(float(catalog["valence"][members].mean()), 3),
+            vector=pack(unit(engine.vectors.get(members).mean(axis=0))),
+        )
+        for number in sorted(chosen)
+        for members in [sources[groups == number]]
+    ]
+
+
+STEP = in_owner("forgetting", _fade)

@@ -1,0 +1,20 @@
+"""Keeping a memory out of answers."""
+
+from schemas.base import Model
+from schemas.memory import Memory
+from schemas.operations import Request
+
+
+class Suppressed(Model):
+    memory: Memory
+    changed: bool
+    """False if it was that way already."""
+    reworded: list[str]
+    """The schemas, projects and narratives whose wording changed with it."""
+
+
+class Suppress(Request[Suppressed]):
+    """Keep a memory out of answers unless they ask for suppressed ones. `undo` lets it back."""
+
+    id: str
+    undo: bool = False

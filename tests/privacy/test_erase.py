@@ -374,7 +374,7 @@ def test_a_sleep_under_way_brings_nothing_back(mind, home):
     found = []
 
     def erasing_midway(request):
-        if isinstance(request, ApplyStep) and not found:
+        if isinstance(request, ApplyStep) and request.step == "schemas" and not found:
             found.append(request.findings.lower())
             mind.erase("payments")
         return mind._host.call(mind.name, request)

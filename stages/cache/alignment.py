@@ -5,7 +5,9 @@ into one line. A stretch is seeded by a shared pair of words and followed while 
 alike, so the work is linear in the size of the frame.
 """
 
+from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
@@ -68,7 +70,10 @@ class Aligner:
         rows = [r for r, line in enumerate(lines) if not aligned[r] and line.steady]
         if not self._known.keys or not _MIN_SCROLLED_ROWS <= len(rows) <= _MAX_SEARCHES:
             return aligned
-        paired = {row: tiles for row in rows if (tiles := self._parts(lines[row]))}
+        familiar = [row for row in rows if self._is_familiar(lines[row])]
+        if len(familiar) < _MIN_SCROLLED_ROWS:
+            return aligned
+        paired = {row: tiles for row in familiar if (tiles := self._parts(lines[row]))}
         longest = (max(tiles, key=len) for tiles in paired.values())
         sources = [self._known.line_at[t.until - 1] for t in longest if len(t) >= MIN_TILE_WORDS]
         if len({source.start for source in sources}) < _MIN_SCROLLED_ROWS:
@@ -207,7 +212,8 @@ class Aligner:
         if same := self._known.by_keys.get(line.steady):
             yield same.start
         yield expected
-        yield from self._seeds(line, 0, _SEED_REACH_WORDS)
+        if self._is_familiar(line):
+            yield from self._seeds(line, 0, _SEED_REACH_WORDS)
         self._searches += 1
         if len(line.words) <= LONG_LINE_WORDS and self._searches <= _MAX_SEARCHES:
             spelling = "".join(line.keys)[: LONG_LINE_WORDS * 10]
@@ -216,6 +222,17 @@ class Aligner:
                 spelling, recent, scorer=Levenshtein.distance, score_cutoff=len(spelling) // 4 + 1
             ):
                 yield self._known.lines[index - len(recent)].start
+
+    def _is_familiar(self, line: Line) -> bool:
+        """A cheap first look: enough of its pairs of words stand in step somewhere."""
+        if not 2 * MIN_TILE_WORDS < len(line.keys) <= LONG_LINE_WORDS:
+            return True
+        offsets = Counter(
+            place - word
+            for word, pair in enumerate(pairwise(line.keys))
+            for place in self._known.places(*pair)
+        )
+        return max(offsets.values(), default=0) >= max(3, (len(line.steady) + 2) // 4)
 
     def _seeds(self, line: Line, word: int, reach: int) -> Iterator[int]:
         """Places where `word` may stand, going by the pairs of words up to `reach` after it."""

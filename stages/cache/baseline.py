@@ -70,10 +70,7 @@ class KnownLine(NamedTuple):
     passage: int
     row: int
     start: int
-
-    @property
-    def stop(self) -> int:
-        return self.start + len(self.line.words)
+    stop: int
 
 
 class Known:
@@ -88,7 +85,8 @@ class Known:
         for index, passage in enumerate(baseline.passages):
             for row, text in enumerate(passage.lines):
                 line = read_line(text)
-                known = KnownLine(line, index, row, len(self.keys))
+                start = len(self.keys)
+                known = KnownLine(line, index, row, start, start + len(line.keys))
                 self.lines.append(known)
                 self.by_keys[line.steady] = known
                 self.keys += line.keys

@@ -1,6 +1,7 @@
 """Folds a frame's new words into the moments that they continue, so typing makes one moment."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from rapidfuzz.distance import Levenshtein
 
@@ -60,6 +61,7 @@ class Drafts:
         # By passage, then by row: the lines that will stand in that row's place.
         self._edits: dict[int, dict[int, list[str]]] = {}
         self._carets: dict[int, str | None] = {}
+        self._typed = {passage.caret for passage in baseline.passages}
         self._absorbed: dict[int, list[Span]] = {}
 
     def absorb(self, gaps: list[Span], rewrite: Rewrite) -> list[Span]:
@@ -86,23 +88,30 @@ class Drafts:
 
     def _vanished(self) -> list[KnownLine]:
         """Lines of the passages last on screen that are not there now, latest first."""
-        present: set[int] = set()
+        present = bytearray(len(self._known.keys))
         for line, tiles in zip(self._lines, self._aligned, strict=True):
             if is_whole(line, tiles):
-                present.update(range(tiles[0].place, tiles[0].until))
-        gone = [
+                present[tiles[0].place : tiles[0].until] = b"\1" * (tiles[0].until - tiles[0].place)
+        gone = (
             known
             for known in reversed(self._known.lines)
-            if self._is_open(known) and not present.issuperset(range(known.start, known.stop))
-        ]
-        return gone[:_MAX_CANDIDATE_LINES]
+            if present.find(0, known.start, known.stop) >= 0 and self._is_open(known)
+        )
+        return list(islice(gone, _MAX_CANDIDATE_LINES))
 
     def _is_open(self, known: KnownLine) -> bool:
         passage = self._baseline.passages[known.passage]
         return passage.moment is not None and passage.shown >= self._baseline.frames - 1
 
     def _grow_line(self, gap: Span, vanished: list[KnownLine]) -> KnownLine | None:
-        return next((old for old in vanished if self._replace(old, self._lines[gap.row])), None)
+        new = self._lines[gap.row]
+        opening, second = new.steady[0][0], new.steady[1:2]
+        for old in vanished:
+            steady = old.line.steady
+            alike = steady and (steady[0][0] == opening or steady[1:2] == second)
+            if (alike or old.line.text in self._typed) and self._replace(old, new):
+                return old
+        return None
 
     def _grow_within(self, gap: Span) -> KnownLine | None:
         """In a long line, compares only the part that one known line covers."""

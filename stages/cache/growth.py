@@ -21,7 +21,7 @@ def grew(old: Line, new: Line, typing: bool) -> bool:
     """`new` is `old` with more typed into it, or, while typing, with its last words retyped."""
     if not old.steady or not new.steady:
         return False
-    if not typing and old.steady[0][0] != new.steady[0][0] and old.steady[1:2] != new.steady[1:2]:
+    if len(old.steady) > 1 and Levenshtein.distance(old.steady[0], new.steady[0]) > 2:
         return False
     before, after = _steady(old), _steady(new)
     head = _shared(before, after)

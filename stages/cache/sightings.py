@@ -6,7 +6,7 @@ would cost more than all the text, so a moment that stays on screen is sighted i
 
 from collections import defaultdict
 
-from stages.cache.baseline import Baseline, Known
+from stages.cache.baseline import Baseline, Known, KnownLine
 from stages.cache.ledger import Ledger
 from stages.cache.tiles import Tile
 
@@ -21,23 +21,32 @@ _ENOUGH_PROSE_WORDS = 8
 
 def shown_passages(known: Known, aligned: list[list[Tile]]) -> tuple[set[int], set[int]]:
     """The passages of which anything is on screen, and those of which enough is to count."""
-    covered = bytearray(len(known.keys))
-    for tiles in aligned:
-        for tile in tiles:
-            covered[tile.place : tile.until] = b"\x01" * (tile.until - tile.place)
-    total: dict[int, float] = defaultdict(float)
-    share: dict[int, float] = {}
+    seen: dict[int, int] = {}
+    for tile in (tile for tiles in aligned for tile in tiles):
+        place = tile.place
+        while place < tile.until:
+            line = known.line_at[place]
+            stop = min(line.stop, tile.until)
+            seen[line.start] = min(line.stop - line.start, seen.get(line.start, 0) + stop - place)
+            place = stop
+    shown: dict[int, float] = defaultdict(float)
     enough = set()
-    for line in known.lines:
-        size, seen = line.stop - line.start, covered.count(1, line.start, line.stop)
-        weight = 1 if line.line.prose else _LABEL_WEIGHT
-        total[line.passage] += size * weight
-        if seen:
-            share[line.passage] = share.get(line.passage, 0) + seen * weight
-        if line.line.prose and seen >= max(_ENOUGH_PROSE_WORDS, size * _MIN_SHOWN_SHARE):
+    for start, words in seen.items():
+        line = known.line_at[start]
+        shown[line.passage] += words * _weight(line)
+        size = line.stop - line.start
+        if line.line.prose and words >= max(_ENOUGH_PROSE_WORDS, size * _MIN_SHOWN_SHARE):
             enough.add(line.passage)
-    enough.update(index for index in share if share[index] >= total[index] * _MIN_SHOWN_SHARE)
-    return set(share), enough
+    total = dict.fromkeys(shown.keys() - enough, 0.0)
+    for line in known.lines if total else ():
+        if line.passage in total:
+            total[line.passage] += (line.stop - line.start) * _weight(line)
+    enough.update(index for index in total if shown[index] >= total[index] * _MIN_SHOWN_SHARE)
+    return set(shown), enough
+
+
+def _weight(known: KnownLine) -> float:
+    return 1 if known.line.prose else _LABEL_WEIGHT
 
 
 def sight(baseline: Baseline, now: float, ledger: Ledger) -> None:

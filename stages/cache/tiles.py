@@ -162,6 +162,8 @@ class Follower:
         seen = line.words[tile.stop]
         if len(pair) < 2 or pair.count(VOLATILE) != 1 or not has_digit(seen.raw):
             return False
+        if len(seen.raw) < len(self._known.raw(tile.until) + self._known.raw(tile.until + 1)) - 1:
+            return False
         letters = "".join(filter(str.isalpha, seen.raw))
         alike = likeness(letters, self._known.raw(tile.until + (not pair[0]))) < Likeness.DIFFERENT
         return alike and self._doubt(tile, seen.key) and self._advance(tile, 1, 2)

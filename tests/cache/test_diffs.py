@@ -130,6 +130,14 @@ def test_a_number_that_matters_is_never_taken_for_a_counter(recorder, line):
         assert len(recorder.show(f"{NOTES}\n{line.format(n)}")) == 1
 
 
+@shapes
+@pytest.mark.parametrize("garbled", ["1e:02", "10:e3"])
+def test_a_garbled_clock_is_not_new(recorder, shape, garbled):
+    for clock in ("10:00", garbled):
+        recorder.show(shape(f"{TOOLBAR}\n{clock}\n{NOTES}"))
+    assert len(recorder.moments) == 1
+
+
 def test_a_log_of_like_lines_is_kept(recorder):
     log = [f"copied shard {n}" for n in range(10)]
     for shown in range(1, 11):

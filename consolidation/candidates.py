@@ -29,8 +29,9 @@ _LEAST_RESOLUTION = 0.5
 _LEAST_LOYALTY, _LOYAL = 0.15, 0.6
 _TELLING_SHARE = 0.25
 _ALIKE = 0.4
-# Of the strongest member's ties, the share that a recalled member needs.
-_LEAST_TIE = 0.2
+# Of the strongest member's ties, the share that a recalled member needs, and the share by which
+# one that keeps coming belongs even if it is like no other.
+_LEAST_TIE, _FIRM_TIE = 0.2, 0.5
 # The cosine to the centre of the others that a moment needs if it was recalled only once.
 _CENTRAL = 0.5
 _RECALL_DISCOUNT = 0.25
@@ -83,7 +84,8 @@ def _clusters(graph: Graph, meetings: Meetings, per_resolution: int) -> Iterable
 def _kept_together(
     replay: Replay, glossary: Glossary, met: Meetings, everywhere: dict[int, float]
 ) -> list[int]:
-    loyalty = {member: tie / everywhere[member] for member, tie in met.ties().items()}
+    ties = met.ties()
+    loyalty = {member: tie / everywhere[member] for member, tie in ties.items()}
     members = [m for m in loyalty if glossary.terms[m] and loyalty[m] >= _LEAST_LOYALTY]
     occasions = met.occasions()
     telling = {term for term, share in glossary.shared(members).items() if share >= _TELLING_SHARE}
@@ -92,10 +94,10 @@ def _kept_together(
     return [
         member
         for member, nearest in zip(members, similarity.max(axis=1, initial=0.0), strict=True)
-        if len(occasions[member]) > 1
-        or nearest >= _ALIKE
+        if nearest >= _ALIKE
         or telling & glossary.terms[member]
-        or (loyalty[member] >= _LOYAL and glossary.is_title(member))
+        or (glossary.is_title(member) and (len(occasions[member]) > 1 or loyalty[member] >= _LOYAL))
+        or (len(occasions[member]) > 1 and ties[member] >= _FIRM_TIE * max(ties.values()))
     ]
 
 

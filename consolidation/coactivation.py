@@ -14,16 +14,21 @@ from stages.geometry import Mask, Numbers, Scores
 
 # Modularity discounts busy moments already, so the counts need only this much more.
 _DISCOUNT = 0.2
+# Capped, or an inbox and a calendar, which meet in every sitting, would outweigh all else.
+_MOST_OCCASIONS = 3
 # The weight of all shared words beside that of all co-activation. More lets wording override
 # what was done together.
 _WORDS_SHARE = 0.3
 _RAREST_TERMS = 8
 _COMMON_SHARE, _COMMON_RANGE = 0.05, (8, 60)
 # A generic moment, such as an inbox, is seen in many sittings and keeps no company in particular.
-_GENERIC_SITTINGS = 3
-_GENERIC_LOYALTY = 0.55
+# The more sittings, the more of its ties must go to one community for it to be specific.
+_GENERIC_SITTINGS = (3, 15)
+_GENERIC_LOYALTY = (0.55, 0.8)
 _GENERIC_RESOLUTION = 0.5
 _GENERIC_SEEDS = 3
+# A circle is those tied to a moment nearly as strongly as any, if they hold this much of its ties.
+_CLOSE_TIE, _CIRCLE_SHARE = 0.6, 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +89,9 @@ class Meetings:
         _, occasion = np.unique(self.occasion, return_inverse=True)
         spread = len(occasion) + 1
         occasions = np.bincount(np.unique(pair * spread + occasion) // spread, minlength=len(pairs))
-        weights = np.bincount(pair, self.weight, len(pairs)) * np.sqrt(occasions)
+        weights = np.bincount(pair, self.weight, len(pairs)) * np.minimum(
+            occasions, _MOST_OCCASIONS
+        )
         return undirected(size, pairs // size, pairs % size, weights)
 
 
@@ -107,8 +114,21 @@ class Coactivation:
             ],
             axis=0,
         )
-        generic: Mask = (sittings >= _GENERIC_SITTINGS) & (loyal < _GENERIC_LOYALTY)
+        needed = np.interp(sittings, _GENERIC_SITTINGS, _GENERIC_LOYALTY, left=0.0)
+        generic: Mask = loyal < needed
+        for place in np.flatnonzero(generic).tolist():
+            generic[place] = not self._has_circle(place)
         return generic
+
+    def _has_circle(self, place: int) -> bool:
+        """Whether a few others, who also meet each other, go wherever this moment goes."""
+        row = slice(*self.counts.indptr[place : place + 2])
+        others, ties = self.counts.indices[row], self.counts.data[row]
+        close = ties >= _CLOSE_TIE * ties.max()
+        if close.sum() < 2 or ties[close].sum() < _CIRCLE_SHARE * ties.sum():
+            return False
+        mutual = self.counts[others[close]][:, others[close]].toarray()
+        return bool(mutual[np.triu_indices(len(mutual), 1)].min() >= _CLOSE_TIE**2 * ties.max())
 
     @cached_property
     def graph(self) -> Graph:

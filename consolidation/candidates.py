@@ -6,10 +6,11 @@ piece of work is seen only once.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
-from consolidation.coactivation import Coactivation, Meetings
+from consolidation.coactivation import STEADY, Coactivation, Meetings
 from consolidation.communities import Graph, normalised, stable_cores
 from consolidation.snapshot import Replay
 from consolidation.words import Glossary
@@ -58,7 +59,9 @@ def from_working_memory(
     meetings, specific = together.meetings, ~together.generic
     everywhere = meetings.only(specific[meetings.left] & specific[meetings.right]).ties()
     sittings = meetings.occasions()
-    for inside in _clusters(together.graph, meetings, _MOMENTS_PER_RESOLUTION):
+    # A few that keep meeting may each be lost among its own passing company, so they get a look.
+    graphs = (together.graph, together.steady)
+    for inside in chain(*(_clusters(g, meetings, _MOMENTS_PER_RESOLUTION) for g in graphs)):
         met = inside.among(_kept_together(replay, glossary, inside, everywhere))
         members = _strongest_first(met)
         occasions = set(met.occasion.tolist()).union(*(sittings[m] for m in members[:_CORE]))
@@ -97,7 +100,7 @@ def _kept_together(
         if nearest >= _ALIKE
         or telling & glossary.terms[member]
         or (glossary.is_title(member) and (len(occasions[member]) > 1 or loyalty[member] >= _LOYAL))
-        or (len(occasions[member]) > 1 and ties[member] >= _FIRM_TIE * max(ties.values()))
+        or (len(occasions[member]) >= STEADY and ties[member] >= _FIRM_TIE * max(ties.values()))
     ]
 
 

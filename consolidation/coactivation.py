@@ -14,8 +14,9 @@ from stages.geometry import Mask, Numbers, Scores
 
 # Modularity discounts busy moments already, so the counts need only this much more.
 _DISCOUNT = 0.2
-# Capped, or an inbox and a calendar, which meet in every sitting, would outweigh all else.
-_MOST_OCCASIONS = 3
+STEADY = 3
+"""So many occasions are no accident. More count no further, or an inbox and a calendar, which meet
+in every sitting, would outweigh all else."""
 # The weight of all shared words beside that of all co-activation. More lets wording override
 # what was done together.
 _WORDS_SHARE = 0.3
@@ -83,16 +84,15 @@ class Meetings:
         weights = np.bincount(which, np.tile(self.weight, 2), len(members))
         return dict(zip(members.tolist(), weights.tolist(), strict=True))
 
-    def graph(self, size: int) -> Graph:
+    def graph(self, size: int, least_occasions: int = 1) -> Graph:
         """A pair that meets on several occasions counts for more than its meetings add up to."""
         pairs, pair = np.unique(self.left * size + self.right, return_inverse=True)
         _, occasion = np.unique(self.occasion, return_inverse=True)
         spread = len(occasion) + 1
         occasions = np.bincount(np.unique(pair * spread + occasion) // spread, minlength=len(pairs))
-        weights = np.bincount(pair, self.weight, len(pairs)) * np.minimum(
-            occasions, _MOST_OCCASIONS
-        )
-        return undirected(size, pairs // size, pairs % size, weights)
+        weights = np.bincount(pair, self.weight, len(pairs)) * np.minimum(occasions, STEADY)
+        kept = occasions >= least_occasions
+        return undirected(size, pairs[kept] // size, pairs[kept] % size, weights[kept])
 
 
 class Coactivation:
@@ -134,6 +134,11 @@ class Coactivation:
     def graph(self) -> Graph:
         """Without the generic moments, which would tie everything together."""
         return scaled(self._whole, ~self.generic)
+
+    @cached_property
+    def steady(self) -> Graph:
+        """Only the pairs that keep meeting."""
+        return scaled(self.meetings.graph(self.size, STEADY), ~self.generic)
 
     @cached_property
     def _whole(self) -> Graph:

@@ -1,7 +1,6 @@
 """Communities of a weighted graph, by the Leiden algorithm (Traag, Waltman and van Eck, 2019)."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ _RUNS, _AGREEMENT = 6, 0.8
 _SECOND_RESOLUTION = 0.3
 
 
-def undirected(size: int, left: Sequence[int], right: Sequence[int], weights: Any) -> Graph:
+def undirected(size: int, left: Numbers, right: Numbers, weights: Scores) -> Graph:
     """Repeated pairs add up."""
     ends = np.asarray(left, np.int64), np.asarray(right, np.int64)
     half = sparse.csr_array((np.asarray(weights, np.float64), ends), shape=(size, size))

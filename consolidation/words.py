@@ -17,7 +17,7 @@ _NOISE = re.compile(
     r"(?i:\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|txt|csv|png|jpe?g|gif|svg|zip)\b)"
     r"|(?<!\S)(?=\S{12})\S*(?:%[0-9A-F]{2}|=\S*&)\S*"
 )
-_ADDRESS = re.compile(r"^\w+://\S+$|^\w+://\S+[;?]|%[0-9A-F]{2}\S*%[0-9A-F]{2}")
+_ADDRESS = re.compile(r"^\w+://|%[0-9A-F]{2}\S*%[0-9A-F]{2}")
 # A title's last part is a site's or an app's name once so many titles end in it.
 _FURNITURE_TITLES = 3
 
@@ -25,22 +25,22 @@ _FURNITURE_TITLES = 3
 # user's own filler, being common in the store does the same work.
 _EMPTY_WORDS = """
 a about above across after again against ago all almost along already also although always am among
-an and another any anyone anything anyway are aren't around as at away back be because been before
-being below besides between both but by can can't cannot could couldn't did didn't do does doesn't
-doing don't done down during each either else enough even ever every everyone everything few for
-from further get gets getting give gives go goes going gone gonna got gotta had hadn't has hasn't
-have haven't having he her here hers herself him himself his how however i i'd i'll i'm i've if in
-into is isn't it it'll its itself just keep keeps kind know last least less let like likely little
-look looking looks lot lots made make makes making many may maybe me mean means might mine more most
-much must my myself need needs neither never new next no nor not nothing now of off often on once
-one ones only onto or other others our ours ourselves out over own per quite rather really said same
-say see seems seen she should shouldn't since so some someone something sometimes soon still such
-take takes taking tell than that the their theirs them themselves then there these they they'll
-they're they've thing things think this those though through time times to today together tomorrow
-too took toward towards two under until up upon us use used very via wanna want wanted wants was
-wasn't way we we'd we'll we're we've well went were weren't what whatever when where whether which
-while who whom whose why will with within without won't would wouldn't yesterday yet you you'd
-you'll you're you've your yours yourself
+an and another any anyone anything anyway are aren't around as at away back based be because been
+before being below besides between both but by can can't cannot could couldn't did didn't do does
+doesn't doing don't done down during each either else enough even ever every everyone everything few
+for from further get gets getting give gives go goes going gone gonna got gotta had hadn't has
+hasn't have haven't having he her here hers herself him himself his how however i i'd i'll i'm i've
+if in into is isn't it it'll its itself just keep keeps kind know last least less let like likely
+little look looking looks lot lots made make makes making many may maybe me mean means might mine
+more most much must my myself need needs neither never new next no nor not nothing now of off often
+on once one ones only onto or other others our ours ourselves out over own per quite rather really
+said same say see seems seen she should shouldn't since so some someone something sometimes soon
+still such take takes taking tell than that the their theirs them themselves then there these they
+they'll they're they've thing things think this those though through time times to today together
+tomorrow too took toward towards two under until up upon us use used very via wanna want wanted
+wants was wasn't way we we'd we'll we're we've well went were weren't what whatever when where
+whether which while who whom whose why will with within without won't would wouldn't yesterday yet
+you you'd you'll you're you've your yours yourself
 absolutely afternoon agree agreed alright amazing appreciate appreciated awesome best bet better bye
 care catch chat chatting cheers congrats congratulations cool day days dear definitely enjoy evening
 exactly excited fantastic feel feeling feels fine fun glad good goodbye great haha happy hear hello
@@ -118,7 +118,8 @@ class Glossary:
 
     def _is_address(self, place: int) -> bool:
         """A browser shows a page's address, or a piece of it, for as long as it is loading."""
-        return self.is_title(place) and bool(_ADDRESS.search(self.traces[place].text))
+        trace = self.traces[place]
+        return all(_ADDRESS.search(text) for text in (trace.title or "", trace.text))
 
     def short_title(self, title: str) -> str:
         parts = segments(title)

@@ -23,6 +23,8 @@ class EmbeddingSettings(Model):
     """Put before a cue."""
     document_prefix: str | None = None
     """Put before a memory's text."""
+    centred: bool | None = None
+    """Whether to subtract the model's mean vector. Default: if it puts unrelated texts close."""
     max_tokens: int | None = Field(default=None, ge=32, le=8192)
     """How much the model reads, which is also the longest that a moment can be."""
 

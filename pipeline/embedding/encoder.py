@@ -10,11 +10,12 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer, Truncation
 
+from pipeline.embedding import probes
 from pipeline.embedding.files import TOKENIZER, canonical_name, find_weights
 from pipeline.embedding.recipe import has_dense_layer, read_recipe
 from schemas.errors import ModelError
 from schemas.settings import EmbeddingSettings, Pooling
-from stages.geometry import Numbers, Vectors, unit
+from stages.geometry import Numbers, Vectors, cosines, unit
 
 _MOST_WORKERS = 8
 _ERRORS_ONLY = 3
@@ -32,8 +33,8 @@ _INPUTS: dict[str, Callable[[Numbers], Numbers]] = {
     "token_type_ids": np.zeros_like,
     "position_ids": lambda ids: np.arange(ids.size).reshape(ids.shape),
 }
-# Stored minds hold this text's vector, so it must never change.
-_PROBE = "A lighthouse keeper fixed error 502 in /var/log on Tuesday."
+# Unrelated texts have a cosine near 0 under the default model, and near 0.75 under E5.
+_CROWDED_COSINE = 0.35
 
 _loading = threading.Lock()
 
@@ -58,7 +59,7 @@ class OnnxEncoder:
                 raise ValueError(f"it is not a sentence encoder, as it takes {min(unknown)}")
             if self._output != _POOLED_OUTPUT and has_dense_layer(folder):
                 raise ValueError("its ONNX file lacks the dense layer that follows the pooling")
-            self.probe = self._one(_PROBE)
+            self.probe = unit(self._run(self._feed(probes.SIGNATURE)))
             """One fixed text's vector, which shows whether two models are the same."""
         except Exception as error:  # neither library has a base class of its own
             cause = str(error).partition("\n")[0]
@@ -69,6 +70,20 @@ class OnnxEncoder:
         # One more than there are cores, as one is often waiting for the GIL.
         self._workers = ThreadPoolExecutor(min(_cores() + 1, _MOST_WORKERS), "salience-embed")
         self._foreseen: dict[str, Future[Vectors]] = {}
+        self._centre: Vectors | None = None
+        if self._is_crowded() if settings.centred is None else settings.centred:
+            self._centre = self.embed(probes.SCATTERED).mean(axis=0)
+
+    @property
+    def is_centred(self) -> bool:
+        """Whether what all of the model's vectors share is taken out of each.
+
+        That puts a crowded model's cosines on the scale that the stages' constants assume.
+        """
+        return self._centre is not None
+
+    def _is_crowded(self) -> bool:
+        return bool(cosines(self._one(probes.UNRELATED), self.probe) > _CROWDED_COSINE)
 
     def count_tokens(self, text: str) -> int:
         return len(self._tokenizer.encode(text, padding=None, truncation=None))
@@ -85,7 +100,7 @@ class OnnxEncoder:
             for job in jobs:
                 job.cancel()
             raise
-        return unit(np.array(pooled, np.float32).reshape(-1, self.dimensions))
+        return self._finish(np.array(pooled, np.float32).reshape(-1, self.dimensions))
 
     def embed_cue(self, cue: str) -> Vectors:
         return self._one(self.recipe.query_prefix + cue)
@@ -104,7 +119,10 @@ class OnnxEncoder:
         return drop
 
     def _one(self, text: str) -> Vectors:
-        return unit(self._run(self._feed(text)))
+        return self._finish(self._run(self._feed(text)))
+
+    def _finish(self, pooled: Vectors) -> Vectors:
+        return unit(pooled) if self._centre is None else unit(unit(pooled) - self._centre)
 
     def _start(self, text: str) -> Future[Vectors]:
         # The workers get as little Python as can be, since each bit of it waits for the GIL.

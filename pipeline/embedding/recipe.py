@@ -68,7 +68,7 @@ def read_recipe(model: str, folder: Path, settings: EmbeddingSettings) -> Recipe
         "document_prefix": prompts.get("document") or prompts.get("passage") or None,
         "max_tokens": int(min(limit for limit in limits if isinstance(limit, int | float))),
     }
-    for source in (own, settings.model_dump(exclude={"weights"})):
+    for source in (own, settings.model_dump(exclude={"weights", "centred"})):
         given: dict[str, Any] = {name: value for name, value in source.items() if value is not None}
         recipe = replace(recipe, **given)
     return recipe

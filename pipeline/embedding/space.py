@@ -1,7 +1,8 @@
 """A store's vector space: which model made its vectors, so that no other is mixed in."""
 
-from functools import cache
 from typing import TYPE_CHECKING, Self
+
+from pydantic import ConfigDict
 
 from pipeline.store.database import Database
 from schemas.base import Model
@@ -16,25 +17,17 @@ if TYPE_CHECKING:
 
 # One int8 model differs this little between processors, and any two models far more.
 _SAME_MODEL_COSINE = 0.95
-# Unrelated texts, whose mean is near the middle of whatever a model embeds.
-_SCATTERED_TEXTS = (
-    "Inbox", "git rebase main", "Thanks, see you at lunch!", "budget_2031.xlsx", "404 Not Found",
-    "How long does bread need to rise?", "The court adjourned until spring.", "def parse(line):",
-    "Flight to Lima, gate 12", "My knee hurts after running", "Volcanoes of Iceland", "Sign in",
-    "Der Zug hat Verspätung", "She tuned the cello", "Invoice overdue", "Protein folding, part 3",
-    "We won the match 2-1", "Water the tomatoes", "I feel much calmer now", "Display settings",
-    "https://example.org/a/b", "A history of the Ming dynasty", "Buy milk", "Team meeting notes",
-)  # fmt: skip
 
 
 class Space(Model):
+    model_config = ConfigDict(extra="ignore")
+
     model: str
     pooling: str
     document_prefix: str
     probe: bytes
     """One fixed text's vector, in float16."""
-    centre: bytes
-    """What the model's vectors have in common, in float16. The compressed index leaves it out."""
+    centred: bool = False
 
     @classmethod
     def stored(cls, db: Database) -> Self | None:
@@ -66,17 +59,18 @@ class Space(Model):
             or cosines(encoder.probe, unpack(self.probe)) < _SAME_MODEL_COSINE
         ):
             return f"another version of the model {self.model}"
+        if encoder.is_centred != self.centred:
+            return f"embedding.centred = {str(self.centred).lower()}"
         return None
 
 
-@cache
 def space_of(encoder: "OnnxEncoder") -> Space:
     return Space(
         model=encoder.name,
         pooling=encoder.recipe.pooling,
         document_prefix=encoder.recipe.document_prefix,
         probe=pack(encoder.probe),
-        centre=pack(encoder.embed(_SCATTERED_TEXTS).mean(axis=0)),
+        centred=encoder.is_centred,
     )
 
 

@@ -59,11 +59,10 @@ def nearest_among(rows: VectorRows, numbers: Numbers, vector: Vectors, count: in
 
 
 class SignIndex:
-    """For each dimension of each row, on which side of the centre it lies."""
+    """For each dimension of each row, its sign."""
 
-    def __init__(self, rows: VectorRows, centre: Vectors, saved: memoryview | None = None) -> None:
+    def __init__(self, rows: VectorRows, saved: memoryview | None = None) -> None:
         self._rows = rows
-        self._centre = centre
         self._padding = -rows.dimensions % (2 * _GROUP_BITS)
         self._index = faiss.deserialize_index(np.asarray(saved)) if saved else self._empty()
 
@@ -88,16 +87,15 @@ class SignIndex:
         only = faiss.SearchParameters()
         only.sel = selector
         with _one_thread():
-            found = self._index.search(self._centred(vector[None]), count, params=only)[1][0]
+            found = self._index.search(self._padded(vector[None]), count, params=only)[1][0]
         return np.sort(found[found >= 0])
 
-    def _centred(self, vectors: Vectors) -> Vectors:
-        centred = vectors - self._centre
-        return np.pad(centred, ((0, 0), (0, self._padding))) if self._padding else centred
+    def _padded(self, vectors: Vectors) -> Vectors:
+        return np.pad(vectors, ((0, 0), (0, self._padding))) if self._padding else vectors
 
     def _signs(self, start: int, stop: int) -> Vectors:
-        centred = self._centred(widened(self._rows.take(np.arange(start, stop))))
-        return np.copysign(np.float32(1), centred)
+        vectors = self._padded(widened(self._rows.take(np.arange(start, stop))))
+        return np.copysign(np.float32(1), vectors)
 
     def _empty(self) -> Any:
         """A product quantizer whose 16 centroids in each group are the corners of a cube."""

@@ -27,7 +27,7 @@ from pipeline.index.vector_search import SignIndex, nearest_among, widened
 from pipeline.store import memories
 from pipeline.store.database import Database
 from schemas.base import Model
-from stages.geometry import Mask, Numbers, Vectors, unpack
+from stages.geometry import Mask, Numbers, Vectors
 
 # Up to here an exact search takes under a millisecond.
 EXACT_ROWS = 10_000
@@ -215,7 +215,7 @@ class VectorIndex:
     def _compressed(self) -> SignIndex:
         if self._signs is None:
             self._signs_revision, saved = self._read_signs()
-            signs = SignIndex(self._rows, unpack(self._space.centre), saved)
+            signs = SignIndex(self._rows, saved)
             since = self._signs_revision if saved else self._db.last("revision")
             changed = memories.numbers_since(self._db, since)
             size = self._db.last("memory") + 1

@@ -41,7 +41,7 @@ async def _run(
         from pipeline.runners.kafka.worker import Worker
 
         worker = Worker(resident, kafka)
-    load_encoder(resident.settings.model)
+    load_encoder(resident.settings.model, resident.settings.embedding)
     stop = asyncio.Event()
     for ending in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(ending, stop.set)

@@ -14,9 +14,12 @@ VOCABULARY = 30_522
 class TinyModel:
     """An ONNX encoder whose state for a token is a fixed random vector, with real word pieces."""
 
-    def __init__(self, folder, dimensions=30, seed=0, ids=TensorProto.INT64, output="states"):
+    def __init__(
+        self, folder, dimensions=30, seed=0, shared=0.0, ids=TensorProto.INT64, output="states"
+    ):
         self.folder = folder
         self.table = np.random.default_rng(seed).standard_normal((VOCABULARY, dimensions), "f4")
+        self.table += shared
         nodes = [helper.make_node("Gather", ["table", "input_ids"], ["states"])]
         if output != "states":
             nodes.append(helper.make_node("ReduceMin", ["states"], [output], axes=[1], keepdims=0))

@@ -24,7 +24,7 @@ EVENT = json.dumps({"time": "2026-01-05T09:00:00Z", "text": "the kettle is broke
 
 
 def encoder_of(model, **settings):
-    return OnnxEncoder(str(model), EmbeddingSettings(**settings))
+    return OnnxEncoder(str(model), EmbeddingSettings(**{"centred": False} | settings))
 
 
 def assert_same(vector, states):
@@ -77,6 +77,15 @@ def test_cues_and_memories_get_their_prefixes(tiny, source):
     assert_same(encoder.embed_cue("hello"), model.table[[CLS, QUERY, COLON, HELLO, SEP]].sum(0))
     assert_same(encoder.embed(["hello"])[0], model.table[[CLS, PASSAGE, COLON, HELLO, SEP]].sum(0))
     assert encoder.max_tokens == 510
+
+
+def test_a_model_that_puts_all_texts_close_together_is_centred(tiny):
+    crowded, texts = tiny(dimensions=256, shared=2.0), ["red wine goes stale", "ten big dogs ran"]
+    assert np.dot(*encoder_of(crowded).embed(texts)) > 0.9
+    encoder = encoder_of(crowded, centred=None)
+    assert abs(np.dot(*encoder.embed(texts))) < 0.3
+    assert np.array_equal(encoder.embed_cue(texts[0]), encoder.embed(texts)[0])
+    assert not load_encoder(Settings().model).is_centred
 
 
 def test_a_model_reads_as_much_as_its_files_say(tiny):

@@ -2,9 +2,16 @@
 
 import os
 import uuid
+from contextlib import closing
+from functools import cache
 
 import pytest
 
+from pipeline.runners.kafka.topics import Topics
+from pipeline.settings import load_settings
+from salience import Mind
+from tests.dumps import dump
+from tests.kafka.rig import EVENTS, Rig
 from tools.kafka.broker import Broker, missing_programs
 
 
@@ -28,3 +35,33 @@ def broker(kafka_installed, tmp_path_factory):
 @pytest.fixture
 def prefix():
     return f"test-{uuid.uuid4().hex[:8]}"
+
+
+@pytest.fixture
+def rig(broker, prefix, home, monkeypatch):
+    monkeypatch.setenv("SALIENCE_KAFKA__PREFIX", prefix)
+    monkeypatch.setenv("SALIENCE_KAFKA__PARTITIONS", "4")
+    monkeypatch.setenv("SALIENCE_KAFKA__SESSION_SECONDS", "3")
+    with closing(Rig(broker, home)) as made:
+        yield made
+
+
+@pytest.fixture
+def created(rig, home):
+    """The rig, with its topics there before any worker is."""
+    Topics(load_settings(home).kafka).prepare(rig.address)
+    return rig
+
+
+@pytest.fixture(scope="session")
+def embedded(tmp_path_factory):
+    """What the embedded runner makes of the first so many of the sample events."""
+
+    @cache
+    def store(count=None):
+        home = tmp_path_factory.mktemp("embedded")
+        with Mind.open(home) as mind:
+            mind.ingest(EVENTS[:count])
+        return dump(home)
+
+    return store

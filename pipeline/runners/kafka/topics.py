@@ -5,7 +5,8 @@ gives equal numbers to one worker. That makes the worker the mind's owner. The i
 topics may have any count and any partitioner.
 """
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -21,6 +22,7 @@ from schemas.settings import KafkaSettings
 
 # The longest line that a file may hold also fits a message, with room for its envelope.
 MAX_MESSAGE_BYTES = MAX_LINE_BYTES + 2**20
+_RETRY_SECONDS = 0.25
 _DAY_MS = 86_400_000
 
 
@@ -65,7 +67,7 @@ class Topics:
         with self._admin(brokers) as admin:
             counts = self._create_missing(admin, self.needed(), brokers)
             if self.settings.start == "latest":
-                self._skip_the_past(admin, counts[self.events])
+                self._patiently(lambda: self._skip_the_past(admin, counts[self.events]))
         inner = {name: counts[name] for name in self.inner}
         if len(set(inner.values())) > 1:
             found = ", ".join(f"{name} has {count}" for name, count in inner.items())
@@ -101,7 +103,8 @@ class Topics:
             operations = " ".join(f"--operation {name}" for name in topic.operations)
             lines.append(f"{allow} {operations} --topic {topic.name}")
         lines.append(f"{allow} --operation Read --group {settings.group_id}")
-        lines.append(f"# For whoever sends events: --operation Write --topic {self.events}")
+        lines.append("# and for whoever sends events:")
+        lines.append(f"{allow} --operation Write --topic {self.events}")
         return "\n".join(lines)
 
     def refusal(self, brokers: str, what: str) -> BrokerError:
@@ -145,6 +148,19 @@ class Topics:
         ends = admin.list_partition_offsets(asked)
         offsets = {tp: OffsetAndMetadata(end.offset, "", -1) for tp, end in ends.items()}
         admin.alter_group_offsets(group, offsets)
+
+    def _patiently(self, action: Callable[[], None]) -> None:
+        """A broker that has just started takes a moment to load its groups."""
+        deadline = time.monotonic() + self.settings.timeout_seconds
+        while True:
+            try:
+                return action()
+            except errors.GroupAuthorizationFailedError:
+                return None  # joining the group will say so, and what to ask for
+            except errors.KafkaError as error:
+                if not error.retriable or time.monotonic() > deadline:
+                    raise
+            time.sleep(_RETRY_SECONDS)
 
     @contextmanager
     def _admin(self, brokers: str) -> Iterator[KafkaAdminClient]:

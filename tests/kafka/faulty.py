@@ -1,0 +1,63 @@
+"""`faulty.py HOW:PLACE:N ARGUMENTS...`: the command line, with one fault at the Nth call of PLACE.
+
+HOW is `kill-before`, `kill-after` or `raise`. An exception comes after the stage has done its
+work, so that there is something to roll back.
+"""
+
+import inspect
+import itertools
+import os
+import signal
+import sys
+
+from pipeline.flow import Flow
+from pipeline.runners.kafka import agents, bus, driver
+from pipeline.store.database import Database
+from salience.cli import main
+from stages.attend.unprompted import Attend
+from stages.filter.stage import Filter
+from stages.remember import Remember
+
+PLACES = {
+    "perceive": (agents.Agents, "_perceive"),
+    "cache": (Flow, "cache"),
+    "filter": (Filter, "__call__"),
+    "attend": (Attend, "__call__"),
+    "remember": (Remember, "__call__"),
+    "commit": (Database, "commit"),
+    "send": (bus.Bus, "send"),
+    "acknowledge": (driver.App, "commit_offsets"),
+}
+
+
+def plant(how, place, nth):
+    owner, name = PLACES[place]
+    real, calls = getattr(owner, name), itertools.count(1)
+
+    def before():
+        due = next(calls) == nth
+        if due and how == "kill-before":
+            os.kill(os.getpid(), signal.SIGKILL)
+        return due
+
+    def after(due, result):
+        if due and how == "raise":
+            raise RuntimeError(f"injected into {place}")
+        if due:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return result
+
+    async def faulty_coroutine(*arguments):
+        return after(before(), await real(*arguments))
+
+    def faulty(*arguments):
+        return after(before(), real(*arguments))
+
+    setattr(owner, name, faulty_coroutine if inspect.iscoroutinefunction(real) else faulty)
+
+
+if __name__ == "__main__":
+    how, place, nth = sys.argv.pop(1).split(":")
+    plant(how, place, int(nth))
+    bus.BATCH_MESSAGES = 1  # many batches, so that the stages are apart when the fault comes
+    main()

@@ -1,0 +1,109 @@
+"""A cluster that wants TLS and a login, and lets Salience's user create nothing."""
+
+import json
+import shlex
+import subprocess
+from contextlib import closing
+
+import pytest
+from kafka.admin import ACL, ACLOperation, ACLPermissionType, ResourcePattern, ResourceType
+
+from tests.kafka.rig import Rig
+from tools.kafka.broker import Broker, free_port
+
+NOTE = json.dumps({"time": "2026-01-05T09:00:00Z", "text": "Lentil soup"})
+
+
+@pytest.fixture(scope="module")
+def guarded(kafka_installed, tmp_path_factory):
+    """Its plain listener is the administrator's."""
+    folder = tmp_path_factory.mktemp("guarded")
+    store, certificate = folder / "broker.p12", folder / "broker.pem"
+    keytool = ["keytool", "-keystore", store, "-storepass", "fictional", "-alias", "broker"]
+    subject = ["-dname", "CN=broker", "-ext", "san=ip:127.0.0.1", "-ext", "bc=ca:true"]
+    subprocess.run([*keytool, "-genkeypair", "-keyalg", "EC", *subject], check=True)
+    subprocess.run([*keytool, "-exportcert", "-rfc", "-file", certificate], check=True)
+    address = f"127.0.0.1:{free_port()}"
+    login = "org.apache.kafka.common.security.plain.PlainLoginModule required"
+    properties = {
+        "listeners": f"SASL_SSL://{address}",
+        "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL",
+        "ssl.keystore.location": str(store),
+        "ssl.keystore.type": "PKCS12",
+        "ssl.keystore.password": "fictional",
+        "sasl.enabled.mechanisms": "PLAIN",
+        "listener.name.sasl_ssl.plain.sasl.jaas.config": f'{login} user_robin="open-sesame";',
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "super.users": "User:ANONYMOUS",
+    }
+    broker = Broker(folder / "kafka", properties=properties)
+    broker.start()
+    yield broker, address, certificate
+    broker.kill()
+
+
+@pytest.fixture
+def rig(guarded, prefix, home, monkeypatch):
+    broker, address, certificate = guarded
+    settings = {
+        "PREFIX": prefix, "TLS_CA": str(certificate), "TIMEOUT_SECONDS": "20",
+        "SASL_MECHANISM": "PLAIN", "SASL_USERNAME": "robin", "SASL_PASSWORD": "open-sesame",
+    }  # fmt: skip
+    for name, value in settings.items():
+        monkeypatch.setenv(f"SALIENCE_KAFKA__{name}", value)
+    with closing(Rig(broker, home)) as made:
+        made.workers_address = address
+        yield made
+
+
+def grant(rig, lines):
+    """Do as an administrator would with the printed commands."""
+    with rig.admin() as admin:
+        for line in lines:
+            words = shlex.split(line)
+            flags = [pair for pair in zip(words, words[1:], strict=False) if pair[0][:2] == "--"]
+            last = dict(flags)
+            if words[0] == "kafka-topics.sh":
+                configs = dict(value.split("=") for flag, value in flags if flag == "--config")
+                shape = {"num_partitions": int(last["--partitions"]), "configs": configs}
+                admin.create_topics({last["--topic"]: shape}, wait_for_metadata=True)
+                continue
+            kind = "topic" if "--topic" in last else "group"
+            resource = ResourcePattern(ResourceType[kind.upper()], last[f"--{kind}"])
+            for operation in (value.upper() for flag, value in flags if flag == "--operation"):
+                allowed = ACLOperation[operation], ACLPermissionType.ALLOW
+                admin.create_acls([ACL(last["--allow-principal"], "*", *allowed, resource)])
+
+
+def test_what_it_prints_is_enough_for_both_clients(rig, cli):
+    address = rig.workers_address
+    refused = cli("run", "--kafka", address, "--port=0", code=1).stderr
+    assert "open-sesame" not in refused
+    *needed, group, sender = [line for line in refused.splitlines() if line.startswith("kafka-")]
+    assert "--group" in group
+
+    grant(rig, needed)
+    assert group in cli("run", "--kafka", address, "--port=0", code=1).stderr
+    assert sender in cli("ingest", "-", "--kafka", address, stdin=NOTE, code=1).stderr
+
+    grant(rig, [group, sender])
+    worker = rig.start().ready()
+    assert cli.json("ingest", "-", "--kafka", address, stdin=NOTE)["sent"] == 1
+    rig.settle()
+    assert rig.read("attended")[0]["memories"][0]["text"] == "Lentil soup"
+    worker.stop()
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "said"),
+    [("SASL_PASSWORD", "guessed", "login"), ("TLS_CA", "", "certificate")],
+)
+def test_a_wrong_password_or_an_unknown_certificate_is_said(
+    rig, cli, monkeypatch, setting, value, said
+):
+    monkeypatch.setenv("SALIENCE_KAFKA__TLS", "true")
+    monkeypatch.setenv("SALIENCE_KAFKA__TIMEOUT_SECONDS", "5")
+    monkeypatch.setenv(f"SALIENCE_KAFKA__{setting}", value)
+    done = cli("ingest", "-", "--kafka", rig.workers_address, stdin=NOTE, code=1)
+    assert said in done.stderr
+    assert "guessed" not in done.stderr

@@ -4,6 +4,7 @@ import json
 import shlex
 import subprocess
 from contextlib import closing
+from itertools import pairwise
 
 import pytest
 from kafka.admin import ACL, ACLOperation, ACLPermissionType, ResourcePattern, ResourceType
@@ -25,9 +26,10 @@ def guarded(kafka_installed, tmp_path_factory):
     subprocess.run([*keytool, "-exportcert", "-rfc", "-file", certificate], check=True)
     address = f"127.0.0.1:{free_port()}"
     login = "org.apache.kafka.common.security.plain.PlainLoginModule required"
+    protocols = "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL"
     properties = {
         "listeners": f"SASL_SSL://{address}",
-        "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL",
+        "listener.security.protocol.map": protocols,
         "ssl.keystore.location": str(store),
         "ssl.keystore.type": "PKCS12",
         "ssl.keystore.password": "fictional",
@@ -61,7 +63,7 @@ def grant(rig, lines):
     with rig.admin() as admin:
         for line in lines:
             words = shlex.split(line)
-            flags = [pair for pair in zip(words, words[1:], strict=False) if pair[0][:2] == "--"]
+            flags = [pair for pair in pairwise(words) if pair[0][:2] == "--"]
             last = dict(flags)
             if words[0] == "kafka-topics.sh":
                 configs = dict(value.split("=") for flag, value in flags if flag == "--config")

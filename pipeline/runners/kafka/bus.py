@@ -24,6 +24,7 @@ BATCH_MESSAGES = 256
 BATCH_BYTES = 2**20
 COMMIT_EVERY_SECONDS = 1
 RESEND_SECONDS = 1
+CHECK_GROUP_SECONDS = 3
 # On a rebalance or a stop, batches in hand get this long to finish; later ones are done twice.
 SETTLE_SECONDS = 5
 _FORBIDDEN = (errors.TopicAuthorizationFailedError, errors.GroupAuthorizationFailedError)
@@ -123,9 +124,8 @@ class Bus:
 
     async def run(self, stop: asyncio.Event) -> None:
         """Run the agents until `stop` is set or one of them fails."""
-        tasks: list[asyncio.Future[Any]] = [
-            asyncio.create_task(job) for job in (self._serve(), self._commit(), stop.wait())
-        ]
+        jobs = (self._serve(), self._watch_group(), self._commit(), stop.wait())
+        tasks = [asyncio.create_task(self._guard(job)) for job in jobs]
         await asyncio.wait([*tasks, self._failure], return_when=asyncio.FIRST_COMPLETED)
         self._stopping = True
         # Faust's stop can hang, and can ignore being cancelled.
@@ -156,20 +156,32 @@ class Bus:
         self._progressed.set()
 
     async def _serve(self) -> None:
+        await self._app.start()
+        await self._app.wait_until_stopped()
+        raise self._app.crash_reason or BrokerError("the Kafka client stopped")
+
+    async def _watch_group(self) -> None:
+        while True:
+            await asyncio.sleep(CHECK_GROUP_SECONDS)
+            try:
+                await self._app.check_group()
+            except errors.KafkaError as error:
+                if not error.retriable:
+                    raise
+
+    async def _guard(self, job: Awaitable[object]) -> None:
         try:
-            await self._app.start()
-            await self._app.wait_until_stopped()
-            if not self._stopping:
-                raise self._app.crash_reason or BrokerError("the Kafka client stopped")
-        except (
-            errors.TopicAuthorizationFailedError,
-            errors.GroupAuthorizationFailedError,
-        ) as error:
-            self.fail(self._topics.refusal(self._brokers, f"read ({error})"))
-        except errors.KafkaError as error:
-            self.fail(BrokerError(f"Kafka at {self._brokers} failed: {error}"))
+            await job
         except Exception as error:
-            self.fail(error)
+            if not self._stopping:
+                self.fail(self._explain(error))
+
+    def _explain(self, error: Exception) -> Exception:
+        if isinstance(error, _FORBIDDEN):
+            return self._topics.refusal(self._brokers, f"read ({error})")
+        if isinstance(error, errors.KafkaError):
+            return BrokerError(f"Kafka at {self._brokers} failed: {error!r}")
+        return error
 
     async def _commit(self) -> None:
         while await self._progressed.wait():

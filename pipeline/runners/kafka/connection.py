@@ -14,10 +14,24 @@ from schemas.errors import BrokerError, UsageError
 from schemas.settings import KafkaSettings
 
 _ADDRESS = re.compile(r"(?:[\w.-]+|\[[0-9a-fA-F:]+\]):(\d{1,5})")
+_TIMEOUTS = (errors.KafkaTimeoutError, errors.Cancelled)
 _CLIENT_ID = "salience"
 
-# kafka-python logs each failed attempt to connect; `explained` reports the outcome once.
-logging.getLogger("kafka").setLevel(logging.CRITICAL)
+
+class _LastFailure(logging.Handler):
+    """kafka-python logs why each attempt to connect failed, then raises a bare timeout."""
+
+    cause: BaseException | None = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        for argument in record.args if isinstance(record.args, tuple) else ():
+            if isinstance(argument, Exception) and not isinstance(argument, _TIMEOUTS):
+                self.cause = argument
+
+
+_last_failure = _LastFailure()
+logging.getLogger("kafka").addHandler(_last_failure)
+logging.getLogger("kafka").propagate = False
 
 
 def client_options(settings: KafkaSettings, brokers: str) -> dict[str, Any]:
@@ -48,11 +62,16 @@ def blocking_options(settings: KafkaSettings, brokers: str) -> dict[str, Any]:
 @contextmanager
 def explained(brokers: str) -> Iterator[None]:
     """Turn kafka-python's failures into one sentence."""
+    _last_failure.cause = None
     try:
         yield
     except errors.KafkaTimeoutError as error:
+        cause = _last_failure.cause or error
+        if isinstance(cause, errors.SaslAuthenticationFailedError):
+            raise BrokerError(f"Kafka at {brokers} refused the login: {cause}") from error
         raise BrokerError(
-            f"no answer from Kafka at {brokers}: check the address, and the TLS and SASL settings"
+            f"cannot reach Kafka at {brokers} ({cause}): "
+            "check the address, and the TLS and SASL settings"
         ) from error
     except errors.KafkaError as error:
         raise BrokerError(f"Kafka at {brokers} failed: {error}") from error

@@ -150,6 +150,12 @@ class App(faust.App):
     async def commit_offsets(self, offsets: Mapping[TP, int]) -> bool:
         return await self._thread.commit(offsets)
 
+    async def check_group(self) -> None:
+        """Raise what keeps this worker out of its group. Faust never asks, and would just wait."""
+        consumer = self._thread._consumer
+        if consumer and consumer._coordinator:
+            await self._thread.call_thread(consumer._coordinator.check_errors)
+
     def unfetched(self) -> dict[TP, int]:
         """For each partition of ours, the offsets that still wait on the broker. Any thread."""
         assignment = self._thread._ensure_consumer()._subscription.subscription.assignment

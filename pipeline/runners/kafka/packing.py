@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from schemas.event import Event
 
 # A quarter of the megabyte that topics usually allow. A larger event travels alone.
-_MESSAGE_BYTES = 256 * 2**10
+MESSAGE_BYTES = 256 * 2**10
 
 
 def pack(events: Sequence[Event]) -> Iterator[tuple[list[Event], bytes]]:
@@ -15,7 +15,7 @@ def pack(events: Sequence[Event]) -> Iterator[tuple[list[Event], bytes]]:
     size = 0
     for event in events:
         part = event.model_dump_json(exclude_none=True).encode()
-        if run and size + len(part) > _MESSAGE_BYTES:
+        if run and size + len(part) > MESSAGE_BYTES:
             yield run, b"[%b]" % b",".join(parts)
             run, parts, size = [], [], 0
         run.append(event)

@@ -9,7 +9,7 @@ from kafka import KafkaProducer, errors
 from pipeline.intake import Intake
 from pipeline.owner.host import Host
 from pipeline.runners.kafka.connection import blocking_options, explained
-from pipeline.runners.kafka.packing import pack
+from pipeline.runners.kafka.packing import MESSAGE_BYTES, pack
 from pipeline.runners.kafka.topics import MAX_MESSAGE_BYTES, Topics
 from schemas.errors import BrokerError
 from schemas.event import DEFAULT_MIND, Event
@@ -77,10 +77,17 @@ class Producer:
 
     def _send(self, mind: str, value: bytes) -> Any:
         """A future, or None for what no topic could take."""
+        # If the broker refused a large message, those in flight beside it would fail too.
+        alone = len(value) > MESSAGE_BYTES
         try:
-            return self._client.send(self._topics.events, key=mind.encode(), value=value)
+            if alone:
+                self._client.flush()
+            future = self._client.send(self._topics.events, key=mind.encode(), value=value)
         except _TOO_LARGE:
             return None
+        if alone:
+            self._client.flush()
+        return future
 
     def _confirm(self, events: Sequence[Event], future: Any) -> list[Rejection]:
         try:

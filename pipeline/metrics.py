@@ -20,8 +20,8 @@ class Meter:
     def __init__(
         self, kafka: str | None, owned_minds: Callable[[], int], open_minds: Callable[[], int]
     ) -> None:
-        self.lag: Callable[[], Mapping[str, int]] = dict
-        """For each stage, the messages that wait. Only Kafka has any."""
+        self._waiting: Callable[[], Mapping[str, int]] = dict
+        self._connected: Callable[[], bool | None] = lambda: None
         self._kafka = kafka
         self._owned_minds, self._open_minds = owned_minds, open_minds
         self._counts: Counter[str] = Counter()
@@ -58,6 +58,15 @@ class Meter:
         minds.labels("owned").set_function(owned_minds)
         minds.labels("open").set_function(open_minds)
 
+    def watch_kafka(
+        self, lag: Callable[[], Mapping[str, int]], connected: Callable[[], bool]
+    ) -> None:
+        """`lag` gives, for each stage, the messages that wait."""
+        self._waiting, self._connected = lag, connected
+        prometheus.Gauge(
+            "salience_kafka_connected", "0 while the lag may be stale.", registry=self._registry
+        ).set_function(connected)
+
     def stage(self, name: str, items: int, produced: float) -> None:
         """`produced` is by the producer's clock, which may be ahead of this one."""
         latency = max(0.0, time.time() - produced)
@@ -77,13 +86,14 @@ class Meter:
 
     def report(self) -> RunnerReport:
         stages = {}
-        for name, lag in self.lag().items():
+        for name, lag in self._waiting().items():
             recent = list(self._recent[name])
             latency = round(statistics.median(recent), 4) if recent else None
             stages[name] = StageReport(items=self._counts[name], lag=lag, latency=latency)
         return RunnerReport(
             pid=os.getpid(),
             kafka=self._kafka,
+            connected=self._connected(),
             owned_minds=self._owned_minds(),
             open_minds=self._open_minds(),
             lag=sum(stage.lag for stage in stages.values()),
@@ -92,7 +102,7 @@ class Meter:
         )
 
     def exposition(self) -> bytes:
-        for name, lag in self.lag().items():
+        for name, lag in self._waiting().items():
             self._lag.labels(name).set(lag)
             self._items.labels(name)
         return prometheus.generate_latest(self._registry)

@@ -15,6 +15,8 @@ class StageReport(Model):
 class RunnerReport(Model):
     pid: int
     kafka: str | None
+    connected: bool | None
+    """To Kafka. While it is not, the lag is as last known."""
     owned_minds: int
     open_minds: int
     lag: int

@@ -52,6 +52,7 @@ class Resident(Host):
         self._is_due: Callable[[str], bool] = lambda mind: False
         self._last_used: OrderedDict[str, float] = OrderedDict()
         self._unsaved: set[str] = set()
+        self._put_away: set[str] = set()
         self._taken_over: set[str] = set()
         self._use_lock = threading.Lock()
         self._changed = threading.Event()
@@ -66,6 +67,10 @@ class Resident(Host):
 
     def keeps(self, mind: str) -> bool:
         return not self.is_closing and self._is_due(mind)
+
+    def is_put_away(self, mind: str) -> bool:
+        """Closed to save memory, with no work left for any stage."""
+        return mind in self._put_away
 
     @contextmanager
     def owning(self, mind: str) -> Iterator[Engine]:
@@ -89,6 +94,7 @@ class Resident(Host):
 
     def release(self, mind: str) -> None:
         self._taken_over.discard(mind)
+        self._put_away.discard(mind)
         try:
             super().release(mind)
         finally:
@@ -123,6 +129,7 @@ class Resident(Host):
             self._last_used[mind] = time.monotonic()
             self._last_used.move_to_end(mind)
             self._unsaved.add(mind)
+            self._put_away.discard(mind)
 
     def _put_away_surplus(self) -> None:
         with self._use_lock:
@@ -130,13 +137,14 @@ class Resident(Host):
             oldest = list(self._last_used)[:surplus] if surplus > 0 else []
         for mind in oldest:
             with self._if_idle(mind) as engine:
-                if engine:
+                if engine and mind in self._last_used:
                     # Attend keeps in memory what Remember has yet to store.
                     drain(engine)
                     self.on_used(engine)
                     engine.save_indexes()
                     engine.unload()
                     with self._use_lock:
+                        self._put_away.add(mind)
                         self._last_used.pop(mind, None)
 
     @contextmanager

@@ -9,6 +9,8 @@ from salience.cli.app import command
 from salience.cli.output import harmless, warn
 from salience.cli.session import Session
 
+_REPEAT_SECONDS = 60
+
 KafkaOption = Annotated[
     str | None,
     typer.Option(help="Go through these brokers, separated by commas.", metavar="HOST:PORT"),
@@ -34,9 +36,27 @@ def run(
 
     handler = logging.StreamHandler()
     handler.setFormatter(_Harmless("%(asctime)s %(name)s: %(message)s", "%Y-%m-%d %H:%M:%S"))
+    handler.addFilter(_OnceAMinute())
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.getLogger("salience").setLevel(logging.INFO)
     serve(session.home, session.mind_name, kafka, port, announce)
+
+
+class _OnceAMinute(logging.Filter):
+    """While a broker is away, Kafka's client says so many times a second."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if not record.name.startswith(("aiokafka", "faust", "mode")):
+            return True
+        place = record.pathname, record.lineno
+        if record.created - self._said.get(place, 0.0) < _REPEAT_SECONDS:
+            return False
+        self._said[place] = record.created
+        return True
 
 
 class _Harmless(logging.Formatter):

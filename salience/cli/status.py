@@ -70,7 +70,8 @@ def _render_all(out: Output, summaries: "list[Summary]") -> None:
 def _render_runner(out: Output, runner: "RunnerReport") -> None:
     facts = [f"process {runner.pid}", counted(runner.owned_minds, "mind")]
     if runner.kafka:
-        facts += [f"Kafka at {runner.kafka}", counted(runner.dead_letters, "dead letter")]
+        away = "" if runner.connected else " (unreachable)"
+        facts += [f"Kafka at {runner.kafka}{away}", counted(runner.dead_letters, "dead letter")]
     out.line(("salience run", "bold"), "".join(f" · {fact}" for fact in facts))
     for name, stage in runner.stages.items():
         latency = "" if stage.latency is None else f", {stage.latency:.3f} s from produce"

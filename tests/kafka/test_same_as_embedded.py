@@ -129,11 +129,12 @@ def test_the_worker_outlasts_a_restart_of_the_broker(rig, cli, embedded):
     rig.produce(EVENTS[:half])
     rig.broker.stop()
     try:
-        assert cli.json("status")["runner"]["pid"] == worker.process.pid
+        until(lambda: cli.json("status")["runner"]["connected"] is False, "status said so")
     finally:
         rig.broker.start()
     rig.produce(EVENTS[half:])
     rig.settle()
+    assert worker.metrics()["salience_kafka_connected"] == 1
     assert len(worker.log.splitlines()) < 40, worker.log
     worker.stop()
     assert dump(rig.home) == embedded()

@@ -34,8 +34,9 @@ from stages.perceive.stage import Perceive
 Body = TypeVar("Body", bound=Addressed)
 _PRODUCED = "salience-produced"
 """A header: when the oldest event behind the message was produced, in Unix seconds."""
-# Minds worked on at once. A commit waits for the disk, and the model lets go of the interpreter.
-_THREADS = 4
+# Minds that one stage works on at once: while one waits for the disk, the other computes. Each stage
+# has its own threads, or a mind would wait behind all others' Cache and be put away meanwhile.
+_THREADS = 2
 
 
 @dataclass
@@ -71,7 +72,9 @@ class Agents:
         self._dead = dead
         self._zone = resident.settings.zone
         self._policy = load_policy(resident.home, resident.settings)
-        self._threads = ThreadPoolExecutor(_THREADS, "salience-stage")
+        self._threads = defaultdict[str, ThreadPoolExecutor](
+            lambda: ThreadPoolExecutor(_THREADS, "salience-stage")
+        )
 
     async def perceive(self, batch: Sequence[Message]) -> None:
         minds, rejected = await asyncio.to_thread(self._perceive, batch)
@@ -176,6 +179,8 @@ class Agents:
 
         def store(mind: str, bodies: list[Body]) -> tuple[int, list[bytes]]:
             with self._resident.owning(mind) as engine, engine.reading():
+                if shape is not Percepts and self._resident.is_put_away(mind):
+                    return 0, []  # that finished its handoffs
                 items, sent = step(engine, bodies)
             return items, [body.model_dump_json().encode() for body in sent]
 
@@ -183,7 +188,7 @@ class Agents:
             # After a rebalance nothing of this batch is acknowledged: the new owner gets it.
             with suppress(NotOursError):
                 items, values = await asyncio.get_running_loop().run_in_executor(
-                    self._threads, store, mind, delivery.bodies
+                    self._threads[stage], store, mind, delivery.bodies
                 )
                 for value in values:
                     await self._send(next_topic, mind, value, delivery.produced)

@@ -135,6 +135,9 @@ class Bus:
         if self._failure.done():
             self._failure.result()
 
+    def is_connected(self) -> bool:
+        return self._app.is_connected
+
     def lag(self) -> dict[str, int]:
         """For each agent, the messages that it has yet to finish on this worker's partitions."""
         lag = {name: agent.in_hand() for name, agent in self._agents.items()}
@@ -161,8 +164,12 @@ class Bus:
         raise self._app.crash_reason or BrokerError("the Kafka client stopped")
 
     async def _watch_group(self) -> None:
+        connected = True
         while True:
             await asyncio.sleep(CHECK_GROUP_SECONDS)
+            if connected != (connected := self.is_connected()):
+                state = "is back" if connected else "is away; minds are still served"
+                log.warning("Kafka at %s %s.", self._brokers, state)
             try:
                 await self._app.check_group()
             except errors.KafkaError as error:

@@ -156,6 +156,12 @@ class App(faust.App):
         if consumer and consumer._coordinator:
             await self._thread.call_thread(consumer._coordinator.check_errors)
 
+    @property
+    def is_connected(self) -> bool:
+        consumer = self._thread._consumer
+        coordinator = consumer and consumer._coordinator
+        return bool(coordinator) and coordinator.coordinator_id is not None
+
     def unfetched(self) -> dict[TP, int]:
         """For each partition of ours, the offsets that still wait on the broker. Any thread."""
         assignment = self._thread._ensure_consumer()._subscription.subscription.assignment

@@ -40,7 +40,7 @@ class Worker:
         bus.agent("remember", topics.attended, agents.remember)
         if topics.settings.answers_queries:
             bus.agent("query", topics.queries, Queries(resident, bus, topics, dead))
-        resident.meter.lag = bus.lag
+        resident.meter.watch_kafka(bus.lag, bus.is_connected)
         resident.on_used = self._look_for_mail
 
     async def run(self, stop: asyncio.Event) -> None:

@@ -17,13 +17,13 @@ from pipeline.engine import Engine
 from pipeline.owner.resident import NotOursError, Resident
 from pipeline.privacy import load_policy
 from pipeline.runners import staged
-from pipeline.runners.kafka.bus import Bus, Outgoing, TooLargeError
+from pipeline.runners.kafka.bus import Bus, Outgoing
 from pipeline.runners.kafka.dead_letters import DeadLetters
 from pipeline.runners.kafka.inbound import Received, read_message
 from pipeline.runners.kafka.outbox import Outbox
 from pipeline.runners.kafka.packing import pack
 from pipeline.runners.kafka.queries import CORRELATION
-from pipeline.runners.kafka.topics import Topics, partition_of
+from pipeline.runners.kafka.topics import TooLargeError, Topics, partition_of
 from pipeline.store import events as stored_events
 from schemas.errors import describe
 from schemas.event import DEFAULT_MIND, Event, check_mind_name
@@ -34,8 +34,8 @@ from stages.perceive.stage import Perceive
 Body = TypeVar("Body", bound=Addressed)
 _PRODUCED = "salience-produced"
 """A header: when the oldest event behind the message was produced, in Unix seconds."""
-# Minds that one stage works on at once: while one waits for the disk, the other computes. Each stage
-# has its own threads, or a mind would wait behind all others' Cache and be put away meanwhile.
+# Minds that a stage works on at once: one waits for the disk, the other computes. Each stage has
+# its own threads, or a mind would wait behind all others' Cache and be put away meanwhile.
 _THREADS = 2
 
 

@@ -17,7 +17,7 @@ from faust.exceptions import ProducerSendError
 from faust.types import TP, Message
 
 from pipeline.runners.kafka.driver import App
-from pipeline.runners.kafka.topics import Topics
+from pipeline.runners.kafka.topics import TooLargeError, Topics
 from schemas.errors import BrokerError
 
 BATCH_MESSAGES = 256
@@ -31,10 +31,6 @@ _FORBIDDEN = (errors.TopicAuthorizationFailedError, errors.GroupAuthorizationFai
 _TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
 
 log = logging.getLogger("salience.kafka")
-
-
-class TooLargeError(BrokerError):
-    """The topic does not take a message of this size."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,8 @@ import logging
 from faust.types import Message
 
 from pipeline.metrics import Meter
-from pipeline.runners.kafka.bus import Bus, Outgoing, TooLargeError
-from pipeline.runners.kafka.topics import Topics
+from pipeline.runners.kafka.bus import Bus, Outgoing
+from pipeline.runners.kafka.topics import TooLargeError, Topics
 from schemas.kafka import DeadLetter
 from stages.perceive.redaction import redact
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import tzinfo
-from typing import Any
+from typing import NamedTuple
 
 from kafka import KafkaProducer, errors
 
@@ -10,7 +10,7 @@ from pipeline.intake import Intake
 from pipeline.owner.host import Host
 from pipeline.runners.kafka.connection import blocking_options, explained
 from pipeline.runners.kafka.packing import MESSAGE_BYTES, pack
-from pipeline.runners.kafka.topics import MAX_MESSAGE_BYTES, Topics
+from pipeline.runners.kafka.topics import MAX_MESSAGE_BYTES, TooLargeError, Topics
 from schemas.errors import BrokerError
 from schemas.event import DEFAULT_MIND, Event
 from schemas.intake import Rejection, Row, Sent
@@ -18,6 +18,12 @@ from schemas.operations.ingest import Absorb
 
 _TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
 _LINGER_MS = 5
+
+
+class _Message(NamedTuple):
+    mind: str
+    value: bytes
+    events: int
 
 
 class Producer:
@@ -39,10 +45,40 @@ class Producer:
         self._intake = Intake(host, mind, zone, on_rejection)
         self._topics = Topics(host.settings.kafka)
         self._topics.prepare_input(brokers)
-        patience_ms = round(host.settings.kafka.timeout_seconds * 1000)
-        with explained(brokers):
-            self._client = KafkaProducer(
-                **blocking_options(host.settings.kafka, brokers),
+        self._client: KafkaProducer | None = None
+
+    def take(self, rows: Iterable[Row]) -> Sent:
+        """Return once the broker has acknowledged the rows. The counts are of all taken so far."""
+        for batch in self._intake.perceived(rows):
+            together = []
+            for mind, request in batch.items():
+                for events, value in pack(request.events):
+                    if len(value) <= MESSAGE_BYTES:
+                        together.append(_Message(mind, value, len(events)))
+                        continue
+                    # If the broker refuses a large one, all in flight beside it fail too.
+                    self._deliver(together)
+                    together = []
+                    try:
+                        self._deliver([_Message(mind, value, 1)])
+                    except TooLargeError:
+                        request.rejections.append(self._too_large(events[0]))
+            self._deliver(together)
+            for mind, request in batch.items():
+                self._set_aside(mind, request)
+        return self.counts
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close(timeout=0)  # whatever counts as sent has been acknowledged
+            self._client = None
+
+    def _connect(self) -> KafkaProducer:
+        settings = self._host.settings.kafka
+        patience_ms = round(settings.timeout_seconds * 1000)
+        with explained(self._brokers):
+            return KafkaProducer(
+                **blocking_options(settings, self._brokers),
                 acks="all",
                 enable_idempotence=True,  # keeps a mind's events in order across retries
                 compression_type="gzip",  # the one that every client can read
@@ -54,58 +90,31 @@ class Producer:
                 allow_auto_create_topics=False,
             )
 
-    def begin_again(self, known: Iterable[Row] = ()) -> None:
-        self._intake.begin_again(known)
-
-    def take(self, rows: Iterable[Row]) -> Sent:
-        """Return once the broker has acknowledged the rows. The counts are of all taken so far."""
-        for batch in self._intake.perceived(rows):
-            with explained(self._brokers):
-                under_way = [
-                    (mind, events, self._send(mind, value))
-                    for mind, request in batch.items()
-                    for events, value in pack(request.events)
-                ]
-                for mind, events, future in under_way:
-                    batch[mind].rejections += self._confirm(events, future)
-            for mind, request in batch.items():
-                self._set_aside(mind, request)
-        return self.counts
-
-    def close(self) -> None:
-        self._client.close(timeout=0)  # whatever counts as sent has been acknowledged
-
-    def _send(self, mind: str, value: bytes) -> Any:
-        """A future, or None for what no topic could take."""
-        # If the broker refused a large message, those in flight beside it would fail too.
-        alone = len(value) > MESSAGE_BYTES
+    def _deliver(self, messages: Sequence[_Message]) -> None:
+        if not messages:
+            return
+        client = self._client = self._client or self._connect()
+        topic = self._topics.events
         try:
-            if alone:
-                self._client.flush()
-            future = self._client.send(self._topics.events, key=mind.encode(), value=value)
-        except _TOO_LARGE:
-            return None
-        if alone:
-            self._client.flush()
-        return future
-
-    def _confirm(self, events: Sequence[Event], future: Any) -> list[Rejection]:
-        try:
-            if future is None:
-                raise errors.MessageSizeTooLargeError
-            future.get()
-        except _TOO_LARGE:
-            return [self._too_large(event) for event in events]
-        except errors.TopicAuthorizationFailedError:
-            raise self._topics.refusal(self._brokers, f"write to {self._topics.events}") from None
+            futures = [client.send(topic, m.value, m.mind.encode()) for m in messages]
+            for message, future in zip(messages, futures, strict=True):
+                future.get()
+                self.counts.sent += message.events
+                self.counts.read += message.events
         except errors.KafkaError as error:
-            raise BrokerError(
-                f"Kafka at {self._brokers} acknowledged {self.counts.sent:,} events, then failed "
-                f"({error}); sending them all again stores none twice"
-            ) from error
-        self.counts.sent += len(events)
-        self.counts.read += len(events)
-        return []
+            self.close()  # an idempotent client is of no more use after a failure
+            raise self._explain(error) from error
+
+    def _explain(self, error: Exception) -> BrokerError:
+        topic = self._topics.events
+        if isinstance(error, _TOO_LARGE):
+            return TooLargeError(f"{topic} must allow messages of {MESSAGE_BYTES:,} bytes")
+        if isinstance(error, errors.AuthorizationError):
+            return self._topics.refusal(self._brokers, f"write to {topic}")
+        return BrokerError(
+            f"Kafka at {self._brokers} acknowledged {self.counts.sent:,} events, then failed "
+            f"({error}); sending them all again stores none twice"
+        )
 
     def _too_large(self, event: Event) -> Rejection:
         rejection = Rejection(

@@ -10,10 +10,10 @@ from pydantic import ValidationError
 
 from pipeline.home import mind_folder
 from pipeline.owner.resident import Resident
-from pipeline.runners.kafka.bus import Bus, Outgoing, TooLargeError
+from pipeline.runners.kafka.bus import Bus, Outgoing
 from pipeline.runners.kafka.dead_letters import DeadLetters
 from pipeline.runners.kafka.inbound import mind_of
-from pipeline.runners.kafka.topics import Topics
+from pipeline.runners.kafka.topics import TooLargeError, Topics
 from pipeline.sources.json_cursor import parse
 from pipeline.sources.text import decode_bytes
 from schemas.errors import SalienceError, UsageError, describe

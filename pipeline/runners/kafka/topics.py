@@ -26,6 +26,10 @@ _RETRY_SECONDS = 0.25
 _DAY_MS = 86_400_000
 
 
+class TooLargeError(BrokerError):
+    """The topic does not take a message of this size."""
+
+
 @dataclass(frozen=True)
 class Topic:
     name: str

@@ -159,8 +159,8 @@ class App(faust.App):
     @property
     def is_connected(self) -> bool:
         consumer = self._thread._consumer
-        coordinator = consumer and consumer._coordinator
-        return bool(coordinator) and coordinator.coordinator_id is not None
+        coordinator = consumer._coordinator if consumer else None
+        return coordinator is not None and coordinator.coordinator_id is not None
 
     def unfetched(self) -> dict[TP, int]:
         """For each partition of ours, the offsets that still wait on the broker. Any thread."""

@@ -68,6 +68,9 @@ class Producer:
                 self._set_aside(mind, request)
         return self.counts
 
+    def begin_again(self, known: Iterable[Row] = ()) -> None:
+        self._intake.begin_again(known)
+
     def close(self) -> None:
         if self._client:
             self._client.close(timeout=0)  # whatever counts as sent has been acknowledged

@@ -17,6 +17,7 @@ class StoredArchive:
     def __init__(self, engine: "Engine") -> None:
         self._engine = engine
         self._db = engine.db
+        self._known = events.KnownEvents(engine.db)
 
     def upcoming(self, counter: str) -> int:
         return self._db.last(counter) + 1
@@ -25,7 +26,7 @@ class StoredArchive:
         return self._db.take(counter)
 
     def known_events(self, keys: Sequence[EventKey]) -> dict[EventKey, KnownEvent]:
-        return events.known(self._db, keys)
+        return self._known.among(keys)
 
     def add_events(self, stored: Sequence[StoredEvent]) -> None:
         events.add(self._db, stored)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import tzinfo
 from typing import Any
 
+import numpy as np
+
 from pipeline.store.database import Database, listed, to_json
 from schemas.event import Entity, Event
 from schemas.messages import StoredEvent
@@ -17,6 +19,7 @@ _PLAIN_FIELDS = (
     "provenance", "significance", "valence",
 )  # fmt: skip
 _COLUMNS = f"number, sitting, time, tags, entities, details, {', '.join(_PLAIN_FIELDS)}"
+_UNSORTED_EVENTS = 32_768
 
 
 def add(db: Database, events: Sequence[StoredEvent]) -> None:
@@ -37,13 +40,35 @@ def _row(stored: StoredEvent) -> tuple[object, ...]:
     )
 
 
-def known(db: Database, keys: Sequence[EventKey]) -> dict[EventKey, KnownEvent]:
-    hashes = listed(fingerprint(*key) for key in keys)
-    rows = db.rows(f"SELECT source, id, number, duration FROM events WHERE key IN {hashes}")
-    return {
-        (source or "", event_id): KnownEvent(number, duration or 0.0)
-        for source, event_id, number, duration in rows
-    }
+class KnownEvents:
+    """Finds events by source and id, at a cost that does not grow with the store.
+
+    Hashes are in no order, so DuckDB would read every one. The older ones are kept sorted in
+    memory, and their rows are read only if one of them is asked for.
+    """
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._sorted_until = 0
+        self._sorted = np.zeros(0, np.int64)
+
+    def among(self, keys: Sequence[EventKey]) -> dict[EventKey, KnownEvent]:
+        db = self._db
+        if db.last("event") - self._sorted_until > _UNSORTED_EVENTS:
+            newer = db.arrays("SELECT key FROM events WHERE number > ?", self._sorted_until)["key"]
+            self._sorted = np.sort(np.concatenate([self._sorted, newer]))
+            self._sorted_until = db.last("event")
+        hashes = np.array([fingerprint(*key) for key in keys], np.int64)
+        is_old = self._sorted.searchsorted(hashes) < self._sorted.searchsorted(hashes, "right")
+        after = 0 if is_old.any() else self._sorted_until
+        rows = db.rows(
+            "SELECT source, id, number, duration FROM events"
+            f" WHERE number > {after} AND key IN {listed(hashes)}"
+        )
+        return {
+            (source or "", event_id): KnownEvent(number, duration or 0.0)
+            for source, event_id, number, duration in rows
+        }
 
 
 def lengthen(db: Database, durations: Mapping[int, float]) -> None:

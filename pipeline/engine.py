@@ -16,6 +16,8 @@ import duckdb
 from pipeline.embedding.space import Space, fitting_encoder, space_of
 from pipeline.erasure.purge import open_store
 from pipeline.flow import Flow
+from pipeline.home import make_private
+from pipeline.library import IndexedLibrary
 from pipeline.memories import Memories
 from pipeline.rejected import RejectedLines
 from pipeline.settings import Settings
@@ -31,7 +33,17 @@ if TYPE_CHECKING:
     from pipeline.index.vectors import VectorIndex
     from pipeline.index.words import WordIndex
 
-_LOADED = ("db", "catalog", "vectors", "words", "flow", "encoder", "rejected", "_shelves")
+_LOADED = (
+    "db",
+    "catalog",
+    "vectors",
+    "words",
+    "library",
+    "flow",
+    "encoder",
+    "rejected",
+    "_shelves",
+)
 
 
 class Engine:
@@ -53,7 +65,11 @@ class Engine:
     def db(self) -> Database:
         if self._closed:
             raise StoreError(f"the mind {self.name!r} is closed")
-        return open_store(self.folder)
+        db = open_store(self.folder)
+        if not db.last("revision"):
+            # So that a word index which is not built yet can be told from one that has been lost.
+            make_private(self.folder / "words")
+        return db
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -77,6 +93,10 @@ class Engine:
         from pipeline.index.words import WordIndex
 
         return WordIndex(self.folder / "words", self.db)
+
+    @cached_property
+    def library(self) -> IndexedLibrary:
+        return IndexedLibrary(self)
 
     @cached_property
     def flow(self) -> Flow:

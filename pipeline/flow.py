@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from pipeline import forgetting
 from pipeline.archive import StoredArchive
 from pipeline.filing import file_under_schemas
-from pipeline.library import IndexedLibrary
 from pipeline.store import tombstones
 from pipeline.store.events import count_skips
 from pipeline.store.rounds import StoredLog
@@ -65,6 +64,7 @@ class Flow:
     def attend(self) -> Attend:
         engine = self._engine
         return Attend(IndexedLibrary(engine), engine.shelf("attend"), engine.settings.forgetting)
+        return Attend(self._engine.library, self._engine.shelf("attend"))
 
     @cached_property
     def remember(self) -> Remember:

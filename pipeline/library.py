@@ -1,16 +1,22 @@
 """Attend's view of an open mind."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
+from pipeline.embedding.space import Space
+from stages.attend.chronology import Chronology
+from stages.attend.cue import Names
 from stages.catalog import Catalog
-from stages.geometry import Mask, Numbers, Scores, Vectors
+from stages.geometry import Mask, Numbers, Vectors, unpack
 
 if TYPE_CHECKING:
     from pipeline.engine import Engine
 
 
 class IndexedLibrary:
+    """It lasts as long as the catalog does, and keeps what is worked out from it."""
+
     def __init__(self, engine: "Engine") -> None:
         self._engine = engine
 
@@ -18,11 +24,23 @@ class IndexedLibrary:
     def catalog(self) -> Catalog:
         return self._engine.catalog
 
+    @cached_property
+    def chronology(self) -> Chronology:
+        return Chronology(self.catalog)
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.catalog)
+
+    @cached_property
+    def centre(self) -> Vectors:
+        """The mean vector of unrelated texts. Only a mind that has memories has one."""
+        space = Space.stored(self._engine.db)
+        assert space is not None
+        return unpack(space.centre)
+
     def nearest(self, vector: Vectors, count: int, allowed: Mask) -> Numbers:
         return self._engine.vectors.nearest(vector, count, allowed)
 
     def vectors(self, numbers: Sequence[int] | Numbers) -> Vectors:
         return self._engine.vectors.get(numbers)
-
-    def matching(self, cue: str, count: int, allowed: Mask) -> tuple[Numbers, Scores]:
-        return self._engine.words.matching(cue, count, allowed)

@@ -27,6 +27,7 @@ class Settings(BaseSettings):
     """An ONNX sentence encoder: a name on the Hugging Face hub, or a folder."""
     embedding: sections.EmbeddingSettings = Field(default_factory=sections.EmbeddingSettings)
     filter: sections.FilterSettings = Field(default_factory=sections.FilterSettings)
+    recall: sections.RecallSettings = Field(default_factory=sections.RecallSettings)
     kafka: sections.KafkaSettings = Field(default_factory=sections.KafkaSettings)
     privacy: sections.PrivacySettings = Field(default_factory=sections.PrivacySettings)
     forgetting: sections.ForgettingSettings = Field(default_factory=sections.ForgettingSettings)

@@ -1,6 +1,6 @@
 """Stored records as the doors give them out: with ids, local times, sources and events."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from pipeline import forgetting
 from pipeline.engine import Engine
@@ -14,11 +14,19 @@ from stages.retention import retention
 EVENTS_IN_ANSWER = 20
 
 
-def answers(engine: Engine, scores: Mapping[int, float], scope: Scope = EVERYTHING) -> list[Memory]:
-    """These memories in this order, each with its score and a few events."""
+def answers(
+    engine: Engine,
+    scores: Mapping[int, float],
+    scope: Scope = EVERYTHING,
+    standing: Callable[[int], float | None] | None = None,
+) -> list[Memory]:
+    """These memories in this order, each with its score and a few events.
+
+    `standing` ranks the sources of a derived memory, for its events. None leaves one out.
+    """
     found = memories.fetch(engine.db, scores)
     records = [found[number] for number in scores if number in found]
-    views = _views(engine, records, scope, brief=True)
+    views = _views(engine, records, scope, brief=True, standing=standing)
     for record, view in zip(records, views, strict=True):
         view.score = scores[record.number]
     return views
@@ -42,16 +50,23 @@ def listing(engine: Engine, records: Sequence[Record]) -> list[Memory]:
     return _views(engine, records, EVERYTHING, brief=False)
 
 
-def _views(engine: Engine, records: Sequence[Record], scope: Scope, brief: bool) -> list[Memory]:
+def _views(
+    engine: Engine,
+    records: Sequence[Record],
+    scope: Scope,
+    brief: bool,
+    standing: Callable[[int], float | None] | None = None,
+) -> list[Memory]:
     if not records:
         return []
     db, zone = engine.db, engine.zone
     sources = links.beneath(db, [record.number for record in records if record.kind != MOMENT])
-    reached = {record.number: list(descend(record.number, sources)) for record in records}
+    ranked = _ranked(sources, standing) if standing else sources
+    reached = {record.number: list(descend(record.number, ranked)) for record in records}
     limit = EVENTS_IN_ANSWER if brief else None
     seen = sightings.of(db, {n for numbers in reached.values() for n in numbers}, scope, limit)
     chosen = {
-        number: _one_per_source(number, sources, seen)[:limit]
+        number: _one_per_source(number, ranked, seen)[:limit]
         if brief and number in sources
         else list(dict.fromkeys(e for n in numbers if n in seen for _, e in seen[n].matching))
         for number, numbers in reached.items()
@@ -91,6 +106,16 @@ def _views(engine: Engine, records: Sequence[Record], scope: Scope, brief: bool)
             )
         )
     return views
+
+
+def _ranked(
+    sources: Mapping[int, Sequence[int]], standing: Callable[[int], float | None]
+) -> dict[int, list[int]]:
+    ranked = {}
+    for number, beneath in sources.items():
+        kept = {source: value for source in beneath if (value := standing(source)) is not None}
+        ranked[number] = sorted(kept, key=kept.__getitem__, reverse=True)
+    return ranked
 
 
 def descend(number: int, sources: Mapping[int, Sequence[int]]) -> Iterator[int]:

@@ -37,6 +37,11 @@ class FilterSettings(Model):
     """How many moments working memory holds."""
 
 
+class RecallSettings(Model):
+    diversity: float = Field(default=0.5, ge=0, le=1)
+    """From 0, pure ranking, to 1, the widest spread."""
+
+
 class ServerSettings(Model):
     bind: str = "127.0.0.1"
     """The address on which the owner of a mind listens."""

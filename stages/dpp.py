@@ -22,17 +22,33 @@ class Selection:
     """taken[w, c]: the share of candidate c's volume that the w-th winner took away."""
 
 
-def max_volume(quality: Scores, similarity: Scores, seats: int) -> Selection:
+@dataclass(frozen=True, slots=True)
+class Purse:
+    """What each candidate costs, and what the winners may cost together."""
+
+    costs: Scores
+    total: float
+
+
+def max_volume(
+    quality: Scores,
+    similarity: Scores,
+    seats: int,
+    min_residual: float = MIN_RESIDUAL,
+    purse: Purse | None = None,
+) -> Selection:
     """Fill the seats one by one with whatever multiplies det(L) most, until nothing adds volume."""
     factors = np.zeros((min(seats, len(quality)), len(quality)))
     residual = similarity.diagonal().copy()
     winners: list[int] = []
+    costs, left = (purse.costs, purse.total) if purse else (np.zeros(len(quality)), 0.0)
     for seat in range(len(factors)):
-        gain = np.where(residual > MIN_RESIDUAL, quality**2 * residual, 0.0)
+        gain = np.where((residual > min_residual) & (costs <= left), quality**2 * residual, 0.0)
         best = int(gain.argmax())
         if gain[best] <= 0:
             break
         winners.append(best)
+        left -= costs[best]
         shared = factors[:seat, best] @ factors[:seat]
         factors[seat] = (similarity[best] - shared) / np.sqrt(residual[best])
         residual -= factors[seat] ** 2

@@ -72,6 +72,7 @@ def carry_out(engine: Engine, planned: Plan, *, block_reimport: bool) -> Erased:
             # Now, so that the next question does not wait for it.
             engine.vectors.save()
             engine.words.catch_up()
+            engine.words.notices.clear()
     if BELIEF in planned.counts.memories:
         # What an erased belief had revised or disputed holds again.
         with engine.writing():

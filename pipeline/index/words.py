@@ -1,72 +1,160 @@
-"""The tantivy index. It reads committed rows from the store, before a search and at close."""
+"""The tantivy index. It reads committed rows from the store, before a search and at close.
+
+It is derived: whenever it cannot be trusted it is rebuilt, and `notices` says so.
+"""
 
 import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import tantivy
 
 from pipeline.home import make_private, write_whole
+from pipeline.index.word_search import KEYS, NUMBER, SPELLINGS, TEXT, WordSearch
 from pipeline.store import memories
 from pipeline.store.database import Database
-from stages.geometry import Mask, Numbers, Scores
+from schemas.errors import StoreError
+from schemas.memory import Record
+from stages.attend.terms import RULES, Term, index_terms
+from stages.attend.traits import traits
 
 _WRITER_BYTES = 32_000_000
+# The rest of an address is mostly tokens and tracking.
+_URL_CHARACTERS = 200
+
+
+class WordIndexError(StoreError):
+    """The word index cannot be read or written."""
+
+
+@contextmanager
+def failures() -> Iterator[None]:
+    """tantivy raises ValueError for what it notices, and panics at what it does not."""
+    try:
+        yield
+    except BaseException as error:
+        if type(error) is ValueError or isinstance(error, OSError) or _is_panic(error):
+            cause = str(error).partition("\n")[0][:200]
+            raise WordIndexError(f"the word index failed: {cause}") from error
+        raise
+
+
+def _is_panic(error: BaseException) -> bool:
+    return type(error).__name__ == "PanicException"
 
 
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    builder.add_integer_field("number", indexed=True, fast=True)
-    builder.add_text_field("words", tokenizer_name="en_stem", index_option="freq")
+    builder.add_integer_field(NUMBER, indexed=True, fast=True)
+    builder.add_text_field(KEYS, tokenizer_name="whitespace", index_option="freq")
+    builder.add_text_field(SPELLINGS, tokenizer_name="whitespace", index_option="basic")
+    # Dozens of scattered texts are read for each answer, far faster from here than from DuckDB.
+    builder.add_bytes_field(TEXT, stored=True, indexed=False)
     return builder.build()
+
+
+@dataclass(frozen=True, slots=True)
+class _Mark:
+    """What the index holds. It is written after each commit."""
+
+    store: str
+    revision: int = 0
+    highest: int = 0
+    documents: int = 0
+
+    @classmethod
+    def read(cls, path: Path) -> "_Mark":
+        store, revision, highest, documents = path.read_text().rsplit(" ", 3)
+        return cls(store, int(revision), int(highest), int(documents))
+
+    def write(self, path: Path) -> None:
+        write_whole(path, f"{self.store} {self.revision} {self.highest} {self.documents}")
 
 
 class WordIndex:
     def __init__(self, folder: Path, db: Database) -> None:
+        self._folder = folder
         self._db = db
-        self._mark = folder / "revision"
-        identity, _, revision = (self._mark.read_text() if self._mark.exists() else "").partition(
-            " "
-        )
-        if identity != db.meta("identity") or int(revision) > db.last("revision"):
-            shutil.rmtree(folder, ignore_errors=True)
-            revision = "0"
-        self._revision = int(revision)
-        self._index = tantivy.Index(_schema(), str(make_private(folder)))
-        self._index.config_reader("manual")
-        self._analyzer = (
-            tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
-            .filter(tantivy.Filter.lowercase())
-            .filter(tantivy.Filter.stemmer("english"))
-            .build()
-        )
+        self._blank = self._mark = _Mark(f"{db.meta('identity')}/{RULES}")
+        self._index: tantivy.Index | None = None
+        self.notices: list[str] = []
+        """Repairs that nobody has been told of yet."""
 
-    def catch_up(self) -> None:
-        latest = self._db.last("revision")
-        if latest == self._revision:
-            return
-        writer = self._index.writer(_WRITER_BYTES, 1)
-        for page in memories.changed_since(self._db, self._revision):
+    def search(self, terms: Sequence[Term]) -> WordSearch:
+        """Use it within `failures()`."""
+        index = self.catch_up()
+        return WordSearch(index.schema, index.searcher(), terms)
+
+    def catch_up(self) -> tantivy.Index:
+        try:
+            with failures():
+                return self._add_changes(self._index or self._open())
+        except WordIndexError:
+            return self.rebuild("was damaged")
+
+    def rebuild(self, fault: str) -> tantivy.Index:
+        with failures():
+            self._index, self._mark = None, self._blank
+            if self._folder.is_dir():
+                shutil.rmtree(self._folder)
+            index = self._add_changes(self._attach())
+        self.notices.append(f"the word index {fault}, and has been rebuilt from the store")
+        return index
+
+    def _open(self) -> tantivy.Index:
+        if not self._folder.exists():
+            return self.rebuild("was missing")
+        if not any(self._folder.iterdir()):
+            return self._attach()
+        self._mark = _Mark.read(self._folder / "mark")
+        if self._mark.store != self._blank.store or self._mark.revision > self._db.last("revision"):
+            return self.rebuild("was out of date")
+        index = self._attach()
+        if index.searcher().num_docs < self._mark.documents:
+            return self.rebuild("was incomplete")
+        return index
+
+    def _attach(self) -> tantivy.Index:
+        make_private(self._folder)
+        if self._mark is self._blank:
+            self._mark.write(self._folder / "mark")
+        self._index = tantivy.Index(_schema(), str(self._folder))
+        self._index.config_reader("manual")
+        return self._index
+
+    def _add_changes(self, index: tantivy.Index) -> tantivy.Index:
+        mark, latest = self._mark, self._db.last("revision")
+        if latest == mark.revision:
+            return index
+        writer = index.writer(_WRITER_BYTES, 1)
+        # A crash between the commit and the mark leaves documents that are about to be added again.
+        unsure = index.searcher().num_docs > mark.documents
+        highest = mark.highest
+        for page in memories.changed_since(self._db, mark.revision):
             for record in page:
-                writer.delete_documents_by_term("number", record.number)
-                document = tantivy.Document()
-                document.add_integer("number", record.number)
-                document.add_text("words", record.text)
-                writer.add_document(document)
+                if unsure or record.number <= mark.highest:
+                    writer.delete_documents_by_term(NUMBER, record.number)
+                writer.add_document(_document(record))
+                highest = max(highest, record.number)
         writer.commit()
         writer.wait_merging_threads()
-        write_whole(self._mark, f"{self._db.meta('identity')} {latest}")
-        self._revision = latest
-        self._index.reload()
+        index.reload()
+        self._mark = _Mark(mark.store, latest, highest, index.searcher().num_docs)
+        self._mark.write(self._folder / "mark")
+        return index
 
-    def matching(self, cue: str, count: int, allowed: Mask) -> tuple[Numbers, Scores]:
-        self.catch_up()
-        schema, searcher = self._index.schema, self._index.searcher()
-        terms = [
-            (tantivy.Occur.Should, tantivy.Query.term_query(schema, "words", word, "freq"))
-            for word in dict.fromkeys(self._analyzer.analyze(cue))
-        ]
-        hits = searcher.search(tantivy.Query.boolean_query(terms), count, count=False).hits
-        numbers = np.array(searcher.fast_field_values("number", [at for _, at in hits]), np.int64)
-        kept = allowed[numbers]
-        return numbers[kept], np.array([score for score, _ in hits], np.float64)[kept]
+
+def _document(record: Record) -> tantivy.Document:
+    address = (record.url or "").partition("://")[2] or record.url or ""
+    place = (record.title, address[:_URL_CHARACTERS], record.app, record.actor)
+    keys, spellings = index_terms(
+        "\n".join([record.text, *(name for name in place if name and name != record.text)])
+    )
+    document = tantivy.Document()
+    document.add_integer(NUMBER, record.number)
+    document.add_text(KEYS, " ".join(keys + traits(record.text)))
+    document.add_text(SPELLINGS, " ".join(spellings))
+    document.add_bytes(TEXT, record.text.encode())
+    return document

@@ -1,40 +1,77 @@
 """Answering a question."""
 
-import numpy as np
+from datetime import datetime
+from typing import TYPE_CHECKING
 
-from pipeline import clock, views
+from pipeline import clock
 from pipeline.engine import Engine
-from pipeline.library import IndexedLibrary
-from pipeline.store import sightings
-from pipeline.store.sightings import EVERYTHING, Scope
-from schemas.messages import Round
-from schemas.operations.recall import Answer, Recall
-from stages.attend.query import answer
+from schemas.messages import Round, Suppression
+from schemas.operations.recall import Answer, Period, Recall
+from schemas.times import iso
 from stages.perceive.redaction import redact
+
+if TYPE_CHECKING:
+    from pipeline.recall.question import Finding
+    from stages.attend.selection import Winner
+
+# Of those that each winner suppressed, so many go into the winner log.
+_LOGGED_LOSERS = 3
 
 
 def recall(engine: Engine, request: Recall) -> Answer:
+    # Every command loads this module, and most never search.
+    from pipeline.recall.question import Question
+    from pipeline.recall.showing import show
+    from stages.attend.snippet import Marker
+
     present = clock.now(request.at, engine.zone)
-    scope = Scope(*clock.span(request.since, request.until, engine.zone, present), request.app)
-    catalog = engine.catalog
-    allowed = catalog["recallable"] & ~catalog["suppressed"]
-    if request.kind:
-        allowed &= catalog.having("kind", request.kind)
-    if scope != EVERYTHING:
-        allowed &= np.isin(np.arange(catalog.size), sightings.in_scope(engine.db, scope))
-    if not allowed.any():
-        return Answer(outcome="none", memories=[])
-    vector = engine.encoder.embed_cue(request.cue)
-    winners = answer(IndexedLibrary(engine), request.cue, vector, allowed, request.k)
-    if winners and not request.peek:
-        contest = Round(
-            kind="query",
-            time=present,
-            cue=redact(request.cue),
-            winners=list(winners),
-            activations=list(winners.values()),
-        )
+    question = Question(engine, request, present)
+    finding = question.find()
+    outcome, indexes = finding.outcome, question.indexes
+    # Looking over a period is no sign that what it held belongs together.
+    if outcome.winners and not (request.peek or finding.is_digest):
         with engine.writing():
-            engine.announce(engine.flow.remember([contest]))
-    memories = views.answers(engine, winners, scope)
-    return Answer(outcome="found" if memories else "none", memories=memories)
+            engine.announce(engine.flow.remember([_round(request, present, outcome.winners)]))
+    marker = Marker([] if finding.is_digest else question.cue.terms, indexes.loose_terms)
+    visible = question.filters.visible
+    memories = list(show(engine, outcome, finding.scope, visible, marker, request.explain))
+    if finding.is_digest:
+        memories.sort(key=lambda memory: datetime.fromisoformat(memory.time))
+    warnings = [*indexes.unsearched, *engine.words.notices]
+    engine.words.notices.clear()
+    if outcome.best_is_too_long:
+        warnings.append(f"the best match is longer than the budget of {request.budget} characters")
+    return Answer(
+        outcome="partial" if indexes.unsearched else "found" if memories else "none",
+        memories=memories,
+        warnings=warnings,
+        period=_period(engine, question.text, finding),
+        digest=finding.is_digest,
+    )
+
+
+def _round(request: Recall, present: float, winners: "list[Winner]") -> Round:
+    return Round(
+        kind="query",
+        time=present,
+        cue=redact(request.cue),
+        winners=[winner.number for winner in winners],
+        activations=[round(winner.relevance, 4) for winner in winners],
+        suppressed=[
+            Suppression(loser=loser.number, by=winner.number, strength=round(loser.share, 4))
+            for winner in winners
+            for loser in winner.suppressed[:_LOGGED_LOSERS]
+        ],
+    )
+
+
+def _period(engine: Engine, cue: str, finding: "Finding") -> Period | None:
+    named, scope = finding.named, finding.scope
+    ends = (scope.since, scope.until)
+    if named and (not finding.applied or ends == (None, None)):
+        ends = (named.since, named.until)
+    if ends == (None, None):
+        return None
+    since, until = (None if end is None else iso(end, engine.zone) for end in ends)
+    words = cue[named.start : named.end] if named else None
+    return Period(since=since, until=until, words=words, applied=finding.applied)

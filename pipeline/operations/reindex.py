@@ -51,6 +51,7 @@ def reindex(engine: Engine, request: Reindex) -> Reindexed:
 
 def _rebuild_indexes(engine: Engine) -> None:
     shutil.rmtree(engine.folder / "words", ignore_errors=True)
+    (engine.folder / "words").mkdir(0o700, exist_ok=True)
     with engine.writing():
         vectors = engine.vectors
     vectors.rebuild()

@@ -35,6 +35,17 @@ def parents(db: Database, memories: Iterable[int]) -> dict[int, list[int]]:
     )
 
 
+def families(db: Database, memories: Iterable[int], most: int) -> dict[int, list[int]]:
+    """For these memories and their parents, the most telling sources, and any of these."""
+    these = listed(memories)
+    return _grouped(
+        db,
+        f"""SELECT memory, source FROM links
+        WHERE memory IN (SELECT memory FROM links WHERE source IN {these} OR memory IN {these})
+        AND (place < {most} OR source IN {these}) ORDER BY place, memory""",
+    )
+
+
 def beneath(db: Database, memories: Iterable[int]) -> dict[int, list[int]]:
     """The sources of these memories, and of those sources, all the way down."""
     found: dict[int, list[int]] = {}

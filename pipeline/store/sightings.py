@@ -5,25 +5,66 @@ from dataclasses import dataclass
 
 from pipeline.store.database import Database, listed
 from schemas.messages import Sighting, StoredEvent
-from stages.geometry import Numbers
+from stages.geometry import Numbers, Scores
 
 
 @dataclass(frozen=True, slots=True)
 class Scope:
-    """Which sightings count. The range is [since, until)."""
+    """Which sightings count. The range is [since, until), and names are in lower case."""
 
     since: float | None = None
     until: float | None = None
-    app: str | None = None
+    apps: tuple[str, ...] = ()
+    actors: tuple[str, ...] = ()
+    source: str | None = None
+    tag: str | None = None
+    details: tuple[tuple[str, str | None], ...] = ()
+    """Keys, each with the value that it must have, as text, or None for any."""
 
     def condition(self) -> tuple[str, list[object]]:
-        tests = {
-            "time >= ?": self.since,
-            "time < ?": self.until,
-            "event IN (SELECT number FROM events WHERE lower(app) = lower(?))": self.app,
-        }
-        used = {test: value for test, value in tests.items() if value is not None}
-        return " AND ".join(used) or "true", list(used.values())
+        """On a row of `sightings`."""
+        tests, parameters = self._on_time()
+        on_event, values = self._on_names()
+        for test, value in (
+            ("lower(source) = ?", self.source),
+            ("list_contains(list_transform(tags, lambda tag: lower(tag)), ?)", self.tag),
+        ):
+            if value is not None:
+                on_event.append(test)
+                values.append(value)
+        if on_event:
+            # The range again, so that only the events of that time are read.
+            on_event, values = [*tests, *on_event], [*parameters, *values]
+            tests.append(f"event IN (SELECT number FROM events WHERE {' AND '.join(on_event)})")
+        return " AND ".join(tests) or "true", parameters + values
+
+    def own_condition(self) -> tuple[str, list[object]]:
+        """On a row of `memories`, for one that has nothing beneath it."""
+        if self.source is not None or self.tag is not None:
+            return "false", []
+        (tests, parameters), (more, values) = self._on_time(), self._on_names()
+        return " AND ".join(tests + more) or "true", parameters + values
+
+    def _on_time(self) -> tuple[list[str], list[object]]:
+        ends = {"time >= ?": self.since, "time < ?": self.until}
+        used = {test: value for test, value in ends.items() if value is not None}
+        return list(used), list(used.values())
+
+    def _on_names(self) -> tuple[list[str], list[object]]:
+        tests: list[str] = []
+        values: list[object] = []
+        for column, names in (("app", self.apps), ("actor", self.actors)):
+            if names:
+                tests.append(f"lower({column}) IN ({', '.join('?' * len(names))})")
+                values += names
+        for key, value in self.details:
+            values.append("/" + key.replace("~", "~0").replace("/", "~1"))
+            if value is None:
+                tests.append("json_exists(details, ?)")
+            else:
+                tests.append("json_extract_string(details, ?) = ?")
+                values.append(value)
+        return tests, values
 
 
 EVERYTHING = Scope()
@@ -54,11 +95,37 @@ def count(db: Database) -> int:
     return int(db.value("SELECT count(*) FROM sightings"))
 
 
-def in_scope(db: Database, scope: Scope) -> Numbers:
+def in_scope(db: Database, scope: Scope, derived: bool) -> Numbers:
+    """The memories with a sighting in scope. With `derived`, also those that rest on one of them,
+    and those that rest on nothing and are in scope themselves."""
     condition, parameters = scope.condition()
     sql = f"SELECT DISTINCT memory FROM sightings WHERE {condition}"
+    if derived:
+        own, values = scope.own_condition()
+        parameters += values
+        sql = f"""WITH RECURSIVE reached(memory) AS (
+            ({sql} UNION SELECT number FROM memories
+                ANTI JOIN links ON links.memory = number
+                WHERE kind <> 'moment' AND {own} AND number NOT IN (SELECT memory FROM sightings))
+            UNION SELECT links.memory FROM links JOIN reached ON links.source = reached.memory
+        ) SELECT memory FROM reached"""
     numbers: Numbers = db.arrays(sql, *parameters)["memory"]
     return numbers
+
+
+def seconds_spent(db: Database, scope: Scope, least: float, most: float) -> tuple[Numbers, Scores]:
+    """How long each memory was in front. An event's time is shared among what it showed."""
+    condition, parameters = scope.condition()
+    columns = db.arrays(
+        f"""SELECT memory, sum(seconds) AS seconds FROM (
+            SELECT memory, greatest(least(coalesce(duration, 0), {most}), {least})
+                / count(*) OVER (PARTITION BY event) AS seconds
+            FROM (SELECT memory, event FROM sightings WHERE {condition})
+            JOIN events ON events.number = event
+        ) GROUP BY memory ORDER BY hash(memory)""",
+        *parameters,
+    )
+    return columns["memory"], columns["seconds"]
 
 
 def of(

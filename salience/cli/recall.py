@@ -1,41 +1,137 @@
 """`salience recall`."""
 
+from collections.abc import Iterator
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from salience.cli.app import command
-from salience.cli.cards import card
-from salience.cli.output import Output
+from salience.cli.cards import heading
+from salience.cli.output import Output, Part, counted, local_time, one_line
 from salience.cli.session import Session
 
 if TYPE_CHECKING:
-    from schemas.operations.recall import Answer
+    from schemas.operations.recall import Answer, Period, Recalled, Why
+
+_INDENT = 3
+# Sightings closer together than this read as one.
+_ONE_SIGHTING = timedelta(minutes=1)
+
+
+def _text(help_text: str, metavar: str = "NAME") -> object:
+    return typer.Option(help=help_text, metavar=metavar)
 
 
 @command("recall")
 def recall(
     session: Session,
-    cue: Annotated[list[str], typer.Argument(help="What you remember of it.", metavar="CUE")],
-    k: Annotated[int, typer.Option("-k", help="How many memories at most.")] = 7,
-    since: Annotated[str | None, typer.Option(help="From this time on.")] = None,
-    until: Annotated[str | None, typer.Option(help="Before this time.")] = None,
-    app: Annotated[str | None, typer.Option(help="Seen in this app.")] = None,
-    kind: Annotated[str | None, typer.Option(help="This kind of memory.")] = None,
-    at: Annotated[str | None, typer.Option(help="Stands in for now.")] = None,
+    cue: Annotated[
+        list[str], typer.Argument(help="What you remember of it, or only a time.", metavar="CUE")
+    ],
+    k: Annotated[int, typer.Option("-k", help="How many memories at most.", metavar="N")] = 7,
+    since: Annotated[
+        str | None, _text("From this time on: 2d, monday, 2026-03-06.", "WHEN")
+    ] = None,
+    until: Annotated[str | None, _text("Before this time.", "WHEN")] = None,
+    app: Annotated[str | None, _text("Seen in this app.")] = None,
+    kind: Annotated[str | None, _text("This kind of memory.")] = None,
+    source: Annotated[str | None, _text("Reported by this source.")] = None,
+    actor: Annotated[str | None, _text("Said or done by this person.")] = None,
+    tag: Annotated[str | None, _text("With this tag.")] = None,
+    detail: Annotated[list[str] | None, _text("With this in its details.", "KEY[=VALUE]")] = None,
+    include_suppressed: Annotated[
+        bool,
+        typer.Option("--include-suppressed", "--suppressed", help="Also what you suppressed."),
+    ] = False,
+    diversity: Annotated[float | None, _text("From 0, pure ranking, to 1.", "X")] = None,
+    budget: Annotated[int | None, _text("The most characters of text in all.", "N")] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Say why each won, and whom it suppressed.")
+    ] = False,
+    at: Annotated[str | None, _text("Stands in for now.", "WHEN")] = None,
     peek: Annotated[bool, typer.Option("--peek", help="Strengthen nothing.")] = False,
 ) -> None:
     """Find a few different memories that answer a cue."""
+    pairs = (pair.partition("=") for pair in detail or ())
     answer = session.mind.recall(
-        " ".join(cue), k, since=since, until=until, app=app, kind=kind, at=at, peek=peek
-    )
+        " ".join(cue), k, since=since, until=until, app=app, kind=kind, source=source, actor=actor,
+        tag=tag, details={key: value if equals else None for key, equals, value in pairs},
+        include_suppressed=include_suppressed, diversity=diversity, budget=budget, explain=explain,
+        at=at, peek=peek,
+    )  # fmt: skip
     for warning in answer.warnings:
         session.out.warn(warning)
     session.report(answer, _render)
 
 
 def _render(out: Output, answer: "Answer") -> None:
+    if answer.period:
+        out.line((_searched(answer.period), "dim"))
     if not answer.memories:
         out.line("Nothing comes to mind.")
     for rank, memory in enumerate(answer.memories, start=1):
-        card(out, memory, f"{rank}. ")
+        out.line(f"{rank}. ", *heading(memory))
+        out.line(*_marked(memory), indent=_INDENT)
+        if facts := list(_trail(memory)):
+            out.line((" · ".join(facts), "dim"), indent=_INDENT)
+        if place := _way_back(memory):
+            out.line((place, "blue"), indent=_INDENT)
+        if memory.why:
+            _explain(out, memory, memory.why)
+
+
+def _searched(period: "Period") -> str:
+    since, until = (local_time(end) if end else None for end in (period.since, period.until))
+    span = (
+        f"{since} to {until}"
+        if since and until
+        else f"from {since}"
+        if since
+        else f"before {until}"
+    )
+    named = f"“{period.words}” ({span})" if period.words else span
+    return (
+        f"Searched {named}." if period.applied else f"No match in {named}, so searched beyond it."
+    )
+
+
+def _marked(memory: "Recalled") -> Iterator[Part]:
+    """A pipe has no colours, and signs around a match would keep grep from finding a phrase."""
+    done = 0
+    for start, end in memory.marks:
+        yield memory.snippet[done:start]
+        yield (memory.snippet[start:end], "bold yellow")
+        done = end
+    yield memory.snippet[done:]
+
+
+def _trail(memory: "Recalled") -> Iterator[str]:
+    first, last = map(datetime.fromisoformat, (memory.first_seen, memory.last_seen))
+    if last - first >= _ONE_SIGHTING:
+        yield f"first seen {local_time(first)}, last {local_time(last)}"
+    if memory.sources:
+        yield f"{memory.kind} of {counted(len(memory.sources), 'memory', 'memories')}"
+    if memory.similar and not memory.why:
+        yield f"{memory.similar} similar not shown"
+
+
+def _way_back(memory: "Recalled") -> str | None:
+    place = memory.url or memory.file
+    return None if place == memory.snippet else place
+
+
+def _explain(out: Output, memory: "Recalled", why: "Why") -> None:
+    signals = ", ".join(f"{name} {value:+.1f}" for name, value in why.signals.items())
+    out.line(
+        ("why ", "green"),
+        f"score {memory.score:.1f} = {signals}; {why.novelty:.0%} new",
+        indent=_INDENT,
+    )
+    for loser in why.suppressed:
+        facts = f"{loser.id} (score {loser.score:.1f}, {loser.overlap:.0%} the same) "
+        out.line(
+            ("suppressed ", "red"), facts, (one_line(loser.snippet, 70), "dim"), indent=_INDENT
+        )
+    if unlisted := memory.similar - len(why.suppressed):
+        out.line(("suppressed ", "red"), f"{unlisted} more", indent=_INDENT)

@@ -10,11 +10,57 @@ from schemas.memory import Memory
 from schemas.operations import Request, When
 
 
+class Suppressed(Model):
+    """A candidate that lost its seat because a winner already showed most of it."""
+
+    id: str
+    snippet: str
+    score: float
+    overlap: float
+    """The share of its volume that the winner took, from 0 to 1."""
+
+
+class Why(Model):
+    signals: dict[str, float]
+    """What each signal added to the score, largest first."""
+    novelty: float
+    """The share of it that the earlier winners did not show, from 0 to 1."""
+    suppressed: list[Suppressed]
+    """The strongest ten at most."""
+
+
+class Recalled(Memory):
+    snippet: str = ""
+    """One line of the text, around the match."""
+    marks: list[tuple[int, int]] = Field(default_factory=list)
+    """Where the cue's words stand in the snippet: [start, end), in code points."""
+    file: str | None = None
+    """The file that its window showed, if the title gives its path."""
+    similar: int = 0
+    """How many candidates it suppressed."""
+    why: Why | None = None
+    """Only with `explain`."""
+
+
+class Period(Model):
+    """[since, until). None is an open end."""
+
+    since: str | None
+    until: str | None
+    words: str | None = None
+    """The part of the cue that named it."""
+    applied: bool = True
+    """False if nothing then matched the cue, so that other times were searched."""
+
+
 class Answer(Model):
     outcome: Literal["found", "partial", "none"]
-    memories: list[Memory]
+    memories: list[Recalled]
     warnings: list[str] = Field(default_factory=list)
-    """For `partial`, what could not be searched."""
+    """What could not be searched, was repaired, or did not fit."""
+    period: Period | None = None
+    digest: bool = False
+    """The cue had no topic, so the memories sum up the period, in order of time."""
 
 
 class Recall(Request[Answer]):
@@ -28,5 +74,16 @@ class Recall(Request[Answer]):
     until: When | None = None
     app: str | None = None
     kind: str | None = None
+    source: str | None = None
+    actor: str | None = None
+    tag: str | None = None
+    details: dict[str, str | bool | int | float | None] = Field(default_factory=dict, max_length=20)
+    """Keys that an event's `details` must have, and their values. None takes any value."""
+    include_suppressed: bool = False
+    diversity: float | None = Field(default=None, ge=0, le=1)
+    """From 0, pure ranking, to 1, the widest spread. Default: the setting `recall.diversity`."""
+    budget: int | None = Field(default=None, ge=1, le=10**9)
+    """The most characters that the memories' texts may have together."""
+    explain: bool = False
     at: When | None = None
     peek: bool = False

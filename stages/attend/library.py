@@ -1,13 +1,18 @@
 """What Attend needs of the indexes and the store."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
+from stages.attend.chronology import Chronology
+from stages.attend.cue import Cue
 from stages.catalog import Catalog
 from stages.geometry import Mask, Numbers, Scores, Vectors
 
 
 class Library(Protocol):
+    """For what comes to mind unprompted."""
+
     @property
     def catalog(self) -> Catalog: ...
 
@@ -15,5 +20,65 @@ class Library(Protocol):
 
     def vectors(self, numbers: Sequence[int] | Numbers, /) -> Vectors: ...
 
-    def matching(self, cue: str, count: int, allowed: Mask, /) -> tuple[Numbers, Scores]:
-        """The best matches by words, and their BM25 scores."""
+
+class Meanings(Protocol):
+    """The vector index, turned towards one cue."""
+
+    def nearest(self, count: int, allowed: Mask, /) -> Numbers: ...
+
+    def vectors(self, numbers: Numbers, /) -> Vectors: ...
+
+    def closeness(self, vectors: Vectors, /) -> Scores:
+        """To the cue: 0 is what unrelated texts score with this model, and 1 is the same."""
+
+
+class Words(Protocol):
+    """The word index, turned towards one cue."""
+
+    @property
+    def rarity(self) -> Scores:
+        """Each term's inverse document frequency."""
+
+    @property
+    def known(self) -> Mask:
+        """Whether any memory has the term, or a near spelling of it."""
+
+    def best(self, count: int, allowed: Mask, /) -> Numbers: ...
+
+    def presence(self, numbers: Numbers, /) -> "Presence":
+        """`numbers` are in ascending order."""
+
+
+@dataclass(frozen=True, slots=True)
+class Presence:
+    terms: Scores
+    """terms[t, m]: 1 if memory m has term t, less for a near spelling, and otherwise 0."""
+    asks: Mask
+    dated: Mask
+
+
+class Holdings(Protocol):
+    """The rest of what a question needs."""
+
+    @property
+    def catalog(self) -> Catalog: ...
+
+    @property
+    def chronology(self) -> Chronology: ...
+
+    def families(self, numbers: Numbers, /) -> dict[int, list[int]]:
+        """The sources of these memories, and of those that these are sources of."""
+
+    def texts(self, numbers: Numbers, /) -> list[str]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    """One cue and the means to answer it. An index that cannot be searched is None."""
+
+    cue: Cue
+    holdings: Holdings
+    meanings: Meanings | None
+    words: Words | None
+    visible: Mask
+    """What may lend activation, even if a filter keeps it from winning."""

@@ -1,0 +1,124 @@
+"""One cue's queries against the word index."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import tantivy
+from tantivy import Occur, Query
+
+from stages.attend.library import Presence
+from stages.attend.terms import Term
+from stages.attend.traits import ASKS, DATED
+from stages.geometry import Mask, Numbers
+
+NUMBER, KEYS, SPELLINGS, TEXT = "number", "keys", "spellings", "text"
+
+# Of a long cue, only the rarest terms are used.
+_MAX_TERMS = 28
+# A term with more matches than this needs no help from near spellings.
+_FEW_MATCHES = 50
+_MAX_LOOSE_TERMS = 8
+# "paint" is one slip from "point", so a known word that is shorter than this may have none.
+_SAFE_LETTERS = 7
+_NEAR_CREDIT = 0.7
+# Up to this many allowed memories are named in the query. More are picked from a longer list of hits.
+_LISTED_NUMBERS = 2_000
+# A score is a float32, which holds 15 digits in base 3 exactly.
+_DIGITS = 15
+
+
+class WordSearch:
+    def __init__(self, schema: tantivy.Schema, searcher: tantivy.Searcher, terms: Sequence[Term]) -> None:
+        self._schema, self._searcher = schema, searcher
+        self._addresses: dict[int, tantivy.DocAddress] = {}
+        counted = [(searcher.doc_freq(KEYS, term.key), term) for term in terms]
+        counted = sorted(counted, key=lambda pair: (not pair[0], pair[0]))[:_MAX_TERMS]
+        counts = np.array([count for count, _ in counted], np.float64)
+        self._exact = [self._key(term.key) for _, term in counted]
+        self._near: dict[int, Query] = {}
+        loose = [(n, place) for place, (n, term) in enumerate(counted) if n <= _FEW_MATCHES and term.spelling]
+        for count, place in sorted(loose)[:_MAX_LOOSE_TERMS]:
+            self._near[place] = near = self._near_spellings(counted[place][1], known=count > 0)
+            if not count:
+                counts[place] = searcher.search(near, 1).count  # type: ignore[attr-defined]
+        self.loose = frozenset(counted[place][1].key for place in self._near)
+        self.known = counts > 0
+        total = searcher.num_docs
+        self.rarity = np.log1p((np.maximum(total - counts, 0) + 0.5) / (np.maximum(counts, 1) + 0.5))
+
+    def best(self, count: int, allowed: Mask) -> Numbers:
+        """By BM25."""
+        clauses = [query for query, known in zip(self._exact, self.known, strict=True) if known]
+        found = self._best(clauses, count, allowed)
+        # Apart, because among plain terms tantivy can skip most of a common word's postings.
+        near = [
+            Query.const_score_query(query, float(self.rarity[place]))
+            for place, query in self._near.items()
+            if self.known[place]
+        ]
+        return np.union1d(found, self._best(near, count // 2, allowed))
+
+    def presence(self, numbers: Numbers) -> Presence:
+        """Each term scores one digit in base 3, so one query tells who has which."""
+        rows = [*self._exact, self._key(ASKS), self._key(DATED)]
+        levels = np.zeros((len(rows), len(numbers)), np.int64)
+        among = (Occur.Must, self._among(numbers))
+        for first in range(0, len(rows), _DIGITS):
+            places = range(first, min(first + _DIGITS, len(rows)))
+            digits = [(Occur.Should, self._digit(p, rows[p], 3 ** (p - first))) for p in places]
+            hits = self._searcher.search(Query.boolean_query([among, *digits]), len(numbers), False).hits
+            found = self._numbers(hits)
+            scores = np.array([score for score, _ in hits]).round().astype(np.int64)
+            powers = 3 ** np.arange(len(places))[:, None]
+            levels[first : places.stop, np.searchsorted(numbers, found)] = scores // powers % 3
+            self._addresses.update(zip(found.tolist(), (at for _, at in hits), strict=True))
+        credit = np.array([0.0, _NEAR_CREDIT, 1.0])
+        return Presence(credit[levels[:-2]], levels[-2] > 0, levels[-1] > 0)
+
+    def text(self, number: int) -> str | None:
+        """Of a memory whose presence has been asked for."""
+        if (address := self._addresses.get(number)) is None:
+            return None
+        return bytes(self._searcher.doc(address)[TEXT][0]).decode(errors="replace")
+
+    def _best(self, clauses: list[Query], count: int, allowed: Mask) -> Numbers:
+        room = int(np.count_nonzero(allowed))
+        if not clauses or not room:
+            return np.zeros(0, np.int64)
+        query = Query.boolean_query([(Occur.Should, clause) for clause in clauses])
+        limit = count * len(allowed) // room + 1
+        if limit > 4 * count and room <= _LISTED_NUMBERS:
+            only = self._among(np.flatnonzero(allowed))
+            query, limit = Query.boolean_query([(Occur.Must, only), (Occur.Must, query)]), count
+        while True:
+            found = self._numbers(self._searcher.search(query, limit, False).hits)
+            kept = found[found < len(allowed)]
+            kept = kept[allowed[kept]]
+            if len(kept) >= count * 3 // 4 or len(found) < limit:
+                return kept[:count]
+            limit *= 8
+
+    def _digit(self, place: int, exact: Query, unit: int) -> Query:
+        whole = Query.const_score_query(exact, 2.0 * unit)
+        if place not in self._near:
+            return whole
+        return Query.disjunction_max_query([whole, Query.const_score_query(self._near[place], unit)])
+
+    def _near_spellings(self, term: Term, known: bool) -> Query:
+        schema, word = self._schema, term.spelling
+        options = [Query.term_set_query(schema, SPELLINGS, term.misreadings())]
+        if term.slips and (not known or len(word) >= _SAFE_LETTERS):
+            slips = 1 if known else term.slips
+            options.append(Query.fuzzy_term_query(schema, SPELLINGS, word, slips))
+            options.append(Query.fuzzy_term_query(schema, SPELLINGS, word, 0, prefix=True))
+        return Query.boolean_query([(Occur.Should, option) for option in options])
+
+    def _key(self, key: str) -> Query:
+        return Query.term_query(self._schema, KEYS, key, "freq")
+
+    def _among(self, numbers: Numbers) -> Query:
+        listed = Query.term_set_query(self._schema, NUMBER, numbers.tolist())
+        return Query.const_score_query(listed, 0.0)
+
+    def _numbers(self, hits: Sequence[tuple[float, tantivy.DocAddress]]) -> Numbers:
+        return np.array(self._searcher.fast_field_values(NUMBER, [at for _, at in hits]), np.int64)

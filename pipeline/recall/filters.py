@@ -1,0 +1,71 @@
+"""A request's filters, as a mask over the memories. They apply before anything is searched."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+
+from pipeline import clock
+from pipeline.engine import Engine
+from pipeline.store import sightings
+from pipeline.store.sightings import EVERYTHING, Scope
+from schemas.memory import MOMENT
+from schemas.operations.recall import Recall
+from stages.geometry import Mask
+
+_DREAM = "dream"
+
+
+class Filters:
+    def __init__(self, engine: Engine, request: Recall, present: float) -> None:
+        self._engine = engine
+        catalog = engine.catalog
+        self.scope = Scope(
+            *clock.span(request.since, request.until, engine.zone, present),
+            apps=self._meant("app", request.app),
+            actors=self._meant("actor", request.actor),
+            source=request.source.lower() if request.source else None,
+            tag=request.tag.lower() if request.tag else None,
+            details=tuple((key, _as_text(value)) for key, value in request.details.items()),
+        )
+        self.visible: Mask = catalog["recallable"].copy()
+        if not request.include_suppressed:
+            self.visible &= ~catalog["suppressed"]
+        if request.kind != _DREAM and "dreamed" in catalog.codes["provenance"]:
+            self.visible &= ~catalog.having("provenance", "dreamed")
+        self.of_kind = catalog.having("kind", request.kind) if request.kind else self.visible
+        self._derived = request.kind != MOMENT and has_derived(engine)
+
+    def reached(self, scope: Scope) -> Mask:
+        """The visible memories of every kind that lie in a scope."""
+        if scope == EVERYTHING:
+            return self.visible
+        mask = np.zeros(len(self.visible), np.bool_)
+        mask[sightings.in_scope(self._engine.db, scope, self._derived)] = True
+        return mask & self.visible
+
+    def during(self, since: float | None, until: float | None) -> Scope:
+        starts = [time for time in (self.scope.since, since) if time is not None]
+        ends = [time for time in (self.scope.until, until) if time is not None]
+        return replace(self.scope, since=max(starts, default=None), until=min(ends, default=None))
+
+    def _meant(self, column: str, given: str | None) -> tuple[str, ...]:
+        """The name itself, or else those that have it as a word: "edge" for Microsoft Edge."""
+        if not given:
+            return ()
+        name = given.lower()
+        known = [known.lower() for known in self._engine.catalog.codes[column]]
+        if name in known:
+            return (name,)
+        return (
+            name,
+            *(other for other in known if f" {name} " in f" {other.removesuffix('.exe')} "),
+        )
+
+
+def has_derived(engine: Engine) -> bool:
+    return bool(engine.catalog.codes["kind"].keys() - {MOMENT})
+
+
+def _as_text(value: str | float | None) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value)

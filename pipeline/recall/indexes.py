@@ -1,0 +1,115 @@
+"""The indexes, turned towards one cue. One that cannot be searched is left out and named."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from pipeline.embedding.space import Space
+from pipeline.engine import Engine
+from pipeline.index.word_search import WordSearch
+from pipeline.index.words import WordIndexError, failures
+from pipeline.recall.filters import has_derived
+from pipeline.store import links, memories
+from schemas.errors import ModelError, StoreError
+from stages.attend.cue import Cue
+from stages.attend.library import Search
+from stages.geometry import Mask, Numbers, Scores, Vectors, cosines
+
+Result = TypeVar("Result")
+
+# Of a large project, only so many sources are activated.
+_MOST_SOURCES = 48
+
+
+class CueMeanings:
+    def __init__(self, engine: Engine, topic: str) -> None:
+        self._index = engine.vectors
+        self._cue = engine.encoder.embed_cue(topic)
+        self._unrelated = float(self._cue @ engine.library.centre)
+
+    def nearest(self, count: int, allowed: Mask) -> Numbers:
+        return self._index.nearest(self._cue, count, allowed)
+
+    def vectors(self, numbers: Numbers) -> Vectors:
+        return self._index.get(numbers)
+
+    def closeness(self, vectors: Vectors) -> Scores:
+        return (cosines(vectors, self._cue) - self._unrelated) / (1 - self._unrelated)
+
+
+class StoredHoldings:
+    def __init__(self, engine: Engine, words: WordSearch | None) -> None:
+        self._engine = engine
+        self._words = words
+        self.catalog = engine.catalog
+        self.chronology = engine.library.chronology
+
+    def families(self, numbers: Numbers) -> dict[int, list[int]]:
+        if not has_derived(self._engine):
+            return {}
+        return links.families(self._engine.db, numbers, _MOST_SOURCES)
+
+    def texts(self, numbers: Numbers) -> list[str]:
+        texts = {n: self._words.text(n) if self._words else None for n in numbers.tolist()}
+        if lacking := [number for number, text in texts.items() if text is None]:
+            texts |= {
+                n: record.text for n, record in memories.fetch(self._engine.db, lacking).items()
+            }
+        return [text or "" for text in texts.values()]
+
+
+class Indexes:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self.unsearched: list[str] = []
+        self.loose_terms: frozenset[str] = frozenset()
+
+    def run(self, cue: Cue, visible: Mask, work: Callable[[Search], Result]) -> Result:
+        """Damage may show only in the middle of a search, so the work may be done again."""
+        engine = self._engine
+        self.unsearched = []
+        meanings = self._meanings(cue)
+
+        def with_words() -> Result:
+            with failures():
+                words = engine.words.search(cue.terms)
+                self.loose_terms = words.loose
+                return work(Search(cue, StoredHoldings(engine, words), meanings, words, visible))
+
+        try:
+            try:
+                return with_words()
+            except WordIndexError:
+                engine.words.rebuild("was damaged")
+                return with_words()
+        except WordIndexError as error:
+            if meanings is None:
+                raise StoreError(f"{self.unsearched[0]}; and {error}") from error
+            self.unsearched.append(f"only meanings were searched, not words: {error}")
+        return work(Search(cue, StoredHoldings(engine, None), meanings, None, visible))
+
+    def _meanings(self, cue: Cue) -> CueMeanings | None:
+        try:
+            return CueMeanings(self._engine, cue.topic)
+        except OSError as error:
+            cause = f"the vector index failed: {error}"
+        except ModelError as error:
+            if not _model_is_missing(self._engine):
+                raise
+            cause = str(error)
+        self.unsearched.append(f"only words were searched, not meanings: {cause}")
+        return None
+
+
+def _model_is_missing(engine: Engine) -> bool:
+    """As opposed to changed, which is for the user to put right."""
+    from pipeline.embedding.encoder import load_encoder
+    from pipeline.embedding.files import canonical_name
+
+    space, settings = Space.stored(engine.db), engine.settings
+    if space is None or space.model != canonical_name(settings.model):
+        return False
+    try:
+        load_encoder(settings.model, settings.embedding)
+    except ModelError:
+        return True
+    return False

@@ -1,0 +1,128 @@
+"""One request's search: the whole store, the period that its cue names, or a digest of that."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from pipeline.engine import Engine
+from pipeline.recall.filters import Filters
+from pipeline.recall.indexes import Indexes, StoredHoldings
+from pipeline.store import sightings
+from pipeline.store.sightings import EVERYTHING, Scope
+from schemas.errors import UsageError
+from schemas.memory import MOMENT
+from schemas.operations.recall import Recall
+from stages.attend import digest
+from stages.attend.cue import read_cue
+from stages.attend.mentions import speaks_of
+from stages.attend.query import Field, Outcome, answer
+from stages.attend.selection import Seats
+from stages.geometry import Mask
+from stages.periods import Period, find_periods, read_period
+
+_YEAR_OR_RELATIVE = re.compile(
+    r"\d{4}|last|this|past|ago|back|day|night|week|\d[a-z]\b|\d[ap]m|:", re.I
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    outcome: Outcome
+    scope: Scope
+    """Whose sightings the answer shows."""
+    named: Period | None = None
+    applied: bool = True
+    is_digest: bool = False
+
+
+class Question:
+    def __init__(self, engine: Engine, request: Recall, present: float) -> None:
+        self._engine, self._request, self._present = engine, request, present
+        self.filters = Filters(engine, request, present)
+        self.indexes = Indexes(engine)
+        diversity = (
+            engine.settings.recall.diversity if request.diversity is None else request.diversity
+        )
+        self._seats = Seats(request.k, diversity, request.budget)
+        self.text = text = request.cue.strip()
+        self._named = named = self._period_in(text, present)
+        timeless = f"{text[: named.start]} {text[named.end :]}" if named else text
+        self.cue = read_cue(text, timeless, engine.library.names)
+
+    def find(self) -> Finding:
+        filters, named = self.filters, self._named
+        if not self.cue.has_topic and (named or filters.scope != EVERYTHING or not self.text):
+            if not (named or filters.scope != EVERYTHING or self._request.kind):
+                raise UsageError(
+                    'the cue is empty: say what to look for, or when, as in "yesterday"'
+                )
+            if named or not (self.cue.actors or self.cue.apps):
+                return self._digest()
+        reached = filters.reached(filters.scope)
+        allowed = reached & filters.of_kind
+        if not allowed.any():
+            return Finding(Outcome(), filters.scope, named)
+        # A schema is also found through its moments, whatever its own words are.
+        beneath = reached & ~allowed if self._request.kind not in (None, MOMENT) else None
+        if named:
+            named, scope, then = self._settle(named)
+            admits = partial(self._admits, named, allowed)
+            outcome = self._search(Field(then & allowed, reached & ~(then & allowed), admits))
+            if outcome.winners or outcome.best_is_too_long:
+                return Finding(outcome, scope, named)
+        return Finding(
+            self._search(Field(allowed, beneath)), filters.scope, named, applied=not named
+        )
+
+    def _search(self, field: Field) -> Outcome:
+        work = partial(answer, contest=field, seats=self._seats)
+        return self.indexes.run(self.cue, self.filters.visible, work)
+
+    def _period_in(self, text: str, present: float) -> Period | None:
+        zone = self._engine.zone
+        found = read_period(text, zone, present) or next(find_periods(text, zone, present), None)
+        # Inside quotation marks it is wording.
+        return None if found and text.count('"', 0, found.start) % 2 else found
+
+    def _settle(self, named: Period) -> tuple[Period, Scope, Mask]:
+        """In an archive that ended years ago, "in March" is its last March."""
+        filters, catalog = self.filters, self._engine.catalog
+        if named.since and not _YEAR_OR_RELATIVE.search(self.text, named.start, named.end):
+            newest = catalog["time"][catalog.having("kind", MOMENT)].max(initial=0.0)
+            if (
+                0 < newest < named.since
+                and not filters.reached(filters.during(named.since, named.until)).any()
+            ):
+                named = self._period_in(self.text, float(newest)) or named
+        scope = filters.during(named.since, named.until)
+        return named, scope, filters.reached(scope)
+
+    def _admits(self, named: Period, allowed: Mask, number: int, text: str) -> bool:
+        said = float(self._engine.catalog["time"][number])
+        words = self.text[named.start : named.end]
+        return bool(allowed[number]) and speaks_of(text, said, named, words, self._engine.zone)
+
+    def _digest(self) -> Finding:
+        engine, filters, catalog = self._engine, self.filters, self._engine.catalog
+        named, scope, allowed = (
+            self._settle(self._named)
+            if self._named
+            else (None, filters.scope, filters.reached(filters.scope))
+        )
+        allowed = allowed & filters.of_kind
+        for column, codes in (("actor", self.cue.actors), ("app", self.cue.apps)):
+            if codes:
+                allowed &= np.isin(catalog[column], codes)
+        if self._request.kind in (None, MOMENT):
+            numbers, seconds = sightings.seconds_spent(engine.db, scope, *digest.SIGHTING_SECONDS)
+        else:
+            numbers = np.flatnonzero(allowed)[::-1]
+            seconds = np.full(len(numbers), digest.SIGHTING_SECONDS[0])
+        kept = allowed[numbers]
+        holdings = StoredHoldings(engine, None)
+        winners = digest.digest(
+            holdings, engine.library, numbers[kept].astype(np.int64), seconds[kept], self._seats
+        )
+        return Finding(Outcome(winners), scope, named, is_digest=True)

@@ -1,0 +1,68 @@
+"""Winners as an answer gives them: with a snippet, a way back and, if asked, the reasons."""
+
+import math
+import re
+from collections.abc import Iterator
+
+from pipeline import views
+from pipeline.engine import Engine
+from pipeline.store.sightings import Scope
+from schemas.memory import Memory, memory_id, memory_number
+from schemas.operations.recall import Recalled, Suppressed, Why
+from stages.attend.query import Outcome
+from stages.attend.selection import Winner
+from stages.attend.snippet import Marker
+from stages.geometry import Mask
+
+_LOSERS_LISTED = 10
+_LEAST_SIGNAL = 0.05
+_LOSER_CHARACTERS = 120
+# A whole path with an extension, up to the dash or bracket that follows it in a window's title.
+_PATH = re.compile(
+    r"(?<!\S)(?:~?/|[A-Za-z]:\\)(?:(?! [-–—|] )[^\n:*?\"<>|]){1,250}\.\w{1,8}(?![\w./\\])"
+)
+
+
+def show(
+    engine: Engine, outcome: Outcome, scope: Scope, visible: Mask, marker: Marker, explain: bool
+) -> Iterator[Recalled]:
+    winners = {winner.number: winner for winner in outcome.winners}
+    scores = {number: round(winner.relevance, 4) for number, winner in winners.items()}
+
+    def standing(source: int) -> float | None:
+        return outcome.relevance.get(source, -math.inf) if visible[source] else None
+
+    for memory in views.answers(engine, scores, scope, standing):
+        winner = winners[memory_number(memory.id)]
+        snippet = marker.snippet(memory.text)
+        yield Recalled(
+            **memory.__dict__,
+            snippet=snippet.text,
+            marks=snippet.marks,
+            file=_file(memory),
+            similar=len(winner.suppressed),
+            why=_why(engine, winner) if explain else None,
+        )
+
+
+def _file(memory: Memory) -> str | None:
+    path = _PATH.search(memory.title or "")
+    return path[0] if path else None
+
+
+def _why(engine: Engine, winner: Winner) -> Why:
+    kinds = {code: kind for kind, code in engine.catalog.codes["kind"].items()}
+    signals = sorted(winner.parts.items(), key=lambda signal: -signal[1])
+    return Why(
+        signals={name: round(value, 2) for name, value in signals if abs(value) >= _LEAST_SIGNAL},
+        novelty=round(winner.novelty, 3),
+        suppressed=[
+            Suppressed(
+                id=memory_id(kinds[engine.catalog["kind"][loser.number]], loser.number),
+                snippet=" ".join(loser.text[:_LOSER_CHARACTERS].split()),
+                score=round(loser.relevance, 4),
+                overlap=round(loser.share, 3),
+            )
+            for loser in winner.suppressed[:_LOSERS_LISTED]
+        ],
+    )

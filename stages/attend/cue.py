@@ -1,0 +1,97 @@
+"""Reading a cue: its words, the people and apps that it names, and what it wants verbatim."""
+
+import re
+from dataclasses import dataclass
+from itertools import islice
+
+from stages.attend.terms import COMPOUND, FUNCTION_WORDS, UNSPACED_RUN, WORD, Term, cue_terms, fold
+from stages.catalog import Catalog
+
+# With these and a time, a cue asks what went on then, and not about anything in particular.
+_ACTIVITY_WORDS = frozenset(
+    """activity been busy digest earlier everything get go going got happen happened happening look
+    looked looking overview recap remind saw see seen show spend spent stuff summarise summarize
+    summary tell time up went work worked working""".split()  # noqa: SIM905
+)
+_ASKS_WHEN = re.compile(r"\W*(?:when|how long|(?:what|which) (?:day|date|week|month|year))\b", re.I)
+_QUOTED = re.compile(r'["“`]([^"“”`]{2,})["”`]')
+_BEFORE_AN_APP = frozenset({"in", "on", "from", "via", "using", "with"})
+_MIN_NAME_LETTERS = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Cue:
+    topic: str
+    """What is embedded: the cue without its time, and without the people it names."""
+    terms: list[Term]
+    literals: list[str]
+    """Folded: quotations, paths and codes, or else the cue as a phrase."""
+    actors: list[int]
+    apps: list[int]
+    """The catalog's codes for those that it names, in its order."""
+    asks_when: bool
+    has_topic: bool
+
+
+class Names:
+    """The actors and apps of a catalog, by the words of their names."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._by_word: dict[str, dict[str, list[int]]] = {"actor": {}, "app": {}}
+        self._read = {"actor": 0, "app": 0}
+
+    def called(self, column: str, word: str) -> list[int]:
+        codes, by_word = self._catalog.codes[column], self._by_word[column]
+        if len(codes) > self._read[column]:
+            for name, code in islice(codes.items(), self._read[column], None):
+                # The domain of an address names nobody.
+                for part in set(WORD.findall(fold(name.lstrip("@").partition("@")[0]))):
+                    if len(part) >= _MIN_NAME_LETTERS and part not in FUNCTION_WORDS:
+                        by_word.setdefault(part, []).append(code)
+            self._read[column] = len(codes)
+        return by_word.get(word, [])
+
+
+def read_cue(whole: str, timeless: str, names: Names) -> Cue:
+    """`timeless` is the cue without the words that name a period."""
+    actors: list[int] = []
+    apps: list[int] = []
+    rest: list[str] = []
+    topic, before = timeless, ""
+    bare = COMPOUND.sub(lambda name: " " * len(name[0]), timeless)
+    for match in WORD.finditer(bare):
+        word = fold(match[0])
+        # Apps have names such as Code, Mail and Files, so one counts only as a place or a name.
+        placed = before in _BEFORE_AN_APP or (match[0][0].isupper() and bool(before))
+        if called := names.called("actor", word):
+            actors = _narrowed(actors, called)
+            topic = re.sub(rf"(?<!\S){re.escape(match[0])}(?:['’]s)?(?![^\s,?!])", "", topic)
+        elif placed and (called := names.called("app", word)):
+            apps = _narrowed(apps, called)
+        elif word not in FUNCTION_WORDS and word not in _ACTIVITY_WORDS:
+            rest.append(word)
+        before = word
+    has_topic = bool(rest) or bare != timeless or bool(UNSPACED_RUN.search(timeless))
+    return Cue(
+        topic=" ".join((topic if has_topic else timeless).split()),
+        terms=cue_terms(timeless),
+        literals=_literals(whole),
+        actors=actors,
+        apps=apps,
+        asks_when=bool(_ASKS_WHEN.match(whole)),
+        has_topic=has_topic,
+    )
+
+
+def _narrowed(named: list[int], called: list[int]) -> list[int]:
+    """The second word of a name picks among those that the first could mean."""
+    return [code for code in named if code in called] or [*named, *called]
+
+
+def _literals(cue: str) -> list[str]:
+    exact = [*_QUOTED.findall(cue), *COMPOUND.findall(_QUOTED.sub(" ", cue))]
+    phrase = cue.strip(" \t\n?.!\"“”`")
+    if len(phrase.split()) > 1 or not phrase.isascii():
+        exact.append(phrase)
+    return list(dict.fromkeys(" ".join(fold(literal).split()) for literal in exact))

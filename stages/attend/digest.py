@@ -1,0 +1,37 @@
+"""Attend with only a time: a few different things that took the most of it."""
+
+import numpy as np
+
+from schemas.times import HOUR
+from stages.attend.library import Holdings, Library
+from stages.attend.selection import Seats, Shortlist, Winner, choose
+from stages.geometry import Numbers, Scores
+
+# What a sighting is taken to have lasted, at the least and at the most.
+SIGHTING_SECONDS = (10.0, HOUR)
+_CANDIDATES = 200
+_WEIGHTS = {"time spent": 1.0, "significance": 3.0, "substance": 0.7}
+_USUAL_CHARACTERS = 120
+_LONGEST_CHARACTERS = 240
+# A digest wants different subjects, where a question wants different facts on one subject.
+_WIDENING = 0.4
+
+
+def digest(
+    holdings: Holdings, library: Library, numbers: Numbers, seconds: Scores, seats: Seats
+) -> list[Winner]:
+    if not len(numbers):
+        return []
+    catalog = holdings.catalog
+    length = np.clip(catalog["length"][numbers], 1, _LONGEST_CHARACTERS)
+    signals = {
+        "time spent": np.log(seconds / SIGHTING_SECONDS[0]),
+        "significance": catalog["significance"][numbers].astype(np.float64) - 0.5,
+        "substance": np.log(length / _USUAL_CHARACTERS),
+    }
+    parts = {name: _WEIGHTS[name] * signal for name, signal in signals.items()}
+    best = np.argsort(-np.sum(list(parts.values()), axis=0), kind="stable")
+    best = best[: _CANDIDATES + seats.count]
+    numbers, parts = numbers[best], {name: part[best] for name, part in parts.items()}
+    shortlist = Shortlist(numbers, parts, holdings.texts(numbers), library.vectors(numbers))
+    return choose(shortlist, Seats(seats.count, seats.diversity**_WIDENING, seats.budget))

@@ -1,0 +1,75 @@
+"""Activation spreading to neighbours in time.
+
+What answers a question often lacks its words: the reply after it, the command after the error, the
+rest of the page. Distance is counted in moments, not seconds, so it suits a chat and a screen alike.
+"""
+
+import numpy as np
+
+from stages.catalog import Catalog
+from stages.cache.sittings import GAP_SECONDS
+from stages.geometry import Mask, Numbers, Scores, Vectors
+
+# A moment this close to the one before it shows the same thing again, and adds no distance.
+_REPEAT_COSINE = 0.8
+# What reaches a neighbour in another app, as a share of what reaches one in the same.
+_ACROSS_APPS = 0.6
+# Far enough, in steps, for nothing to reach across.
+_APART = 1e4
+
+
+class Timeline:
+    """Some memories, laid out along the order of all moments."""
+
+    def __init__(
+        self, numbers: Numbers, places: Numbers, catalog: Catalog, vectors: Vectors | None
+    ) -> None:
+        self._order = order = np.argsort(places, kind="stable")
+        numbers, places = numbers[order], places[order]
+        steps = np.diff(places).astype(np.float64)
+        if vectors is not None:
+            ordered = vectors[order]
+            alike = np.einsum("ij,ij->i", ordered[1:], ordered[:-1]) > _REPEAT_COSINE
+            steps[alike & (steps == 1)] = 0
+        parted = np.diff(catalog["sitting"][numbers]) != 0
+        parted &= np.diff(catalog["time"][numbers]) > GAP_SECONDS
+        steps[parted | (places[:-1] < 0)] = _APART
+        self._along = np.concatenate([[0.0], np.cumsum(np.minimum(steps, _APART))])
+        self._apps = catalog["app"][numbers]
+
+    def spread(self, values: Scores, forwards: float, backwards: float) -> Scores:
+        """For each memory, the most that reaches it, its own value included.
+
+        A value falls by e in so many steps forwards, and backwards. Rows spread separately.
+        """
+        with np.errstate(divide="ignore"):
+            logs = np.log(values[..., self._order])
+        reached = _reach(logs, self._along, forwards, backwards)
+        if (self._apps != self._apps[0]).any():
+            reached += np.log(_ACROSS_APPS)
+            by_app = np.argsort(self._apps, kind="stable")
+            along = self._along[by_app] + self._apps[by_app] * (self._along[-1] + _APART)
+            within = _reach(logs[..., by_app], along, forwards, backwards)
+            reached[..., by_app] = np.maximum(reached[..., by_app], within)
+        spread = np.empty_like(reached)
+        spread[..., self._order] = np.exp(reached)
+        return np.maximum(spread, values)
+
+    def replies(self, values: Scores, asks: Mask) -> Scores:
+        """For each memory, the value of a question that came just before it in the same app."""
+        runs = np.unique(self._along, return_inverse=True)[1]
+        asked = np.zeros(runs[-1] + 1)
+        np.maximum.at(asked, runs, (values * asks)[self._order])
+        before = np.maximum(np.searchsorted(runs, runs) - 1, 0)
+        follows = (self._along - self._along[before] == 1) & (self._apps == self._apps[before])
+        replies = np.empty(len(values))
+        replies[self._order] = asked[runs[before]] * follows
+        return replies
+
+
+def _reach(logs: Scores, along: Scores, forwards: float, backwards: float) -> Scores:
+    """max over j of logs[j] - distance / reach, as a running maximum in each direction."""
+    ahead = np.maximum.accumulate(logs + along / forwards, axis=-1) - along / forwards
+    behind = np.maximum.accumulate((logs - along / backwards)[..., ::-1], axis=-1)[..., ::-1]
+    reached: Scores = np.maximum(ahead, behind + along / backwards)
+    return reached

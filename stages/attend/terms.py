@@ -1,0 +1,148 @@
+"""What counts as a word. The word index, the cue and the marks in a snippet all use these rules.
+
+Changing them changes what the word index must hold: raise `RULES`, and it is rebuilt.
+"""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import Stemmer
+
+RULES = f"1/{Stemmer.version()}"
+# A shorter word has too many neighbours one slip away for a near spelling to mean anything.
+MIN_SPELLED_LETTERS = 4
+_MAX_WORD_CHARACTERS = 80
+_JOINT = "·"
+
+# Scripts written without spaces (Thai, Lao, kana, Han), and Hangul, whose particles are attached.
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
+UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+# The vowel signs of the Indic scripts are marks, which \w leaves out.
+WORD = re.compile(rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])+")
+_ASCII_WORD = re.compile("[A-Za-z0-9]+")
+# A path, an address, a version or a name in code.
+COMPOUND = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]+(?:(?:[-_./\\@:#=]|::|__|://)[A-Za-z0-9]+)+")
+_HUMPED = re.compile("[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z]{2}[0-9]{2}")
+_HUMP = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_SIGNED = re.compile(r"\b[A-Za-z](?:\+\+|#)")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+
+FUNCTION_WORDS = frozenset(
+    """a about after again all also am an and any anything are around as at be because been before
+    being both but by can could d did didn do does doesn doing don done during each ever for from had
+    has have having he her hers him his how i if in into is isn it its just kind ll m many me might
+    much my of on once onto or our ours over re s she should so some something sort such t than that
+    the their theirs them then there these they thing things this those to type us ve was wasn we
+    were what when where whether which while who whom whose why will with would you your yours
+    """.split()  # noqa: SIM905
+)
+_MISREADINGS = (
+    ("o", "0"), ("l", "1"), ("i", "1"), ("i", "l"), ("s", "5"), ("b", "8"), ("z", "2"), ("g", "9"),
+    ("e", "c"), ("m", "rn"), ("w", "vv"), ("d", "cl"),
+)  # fmt: skip
+_stemmers = threading.local()
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    key: str
+    """As the index holds it: a stem, two joined parts of a name, or two unspaced characters."""
+    spelling: str = ""
+    """The whole word, if it is long enough to be known by a near spelling."""
+
+    @property
+    def slips(self) -> int:
+        """How many wrong letters a near spelling may have. A code or a number may have none."""
+        return 0 if not self.spelling.isalpha() else 1 if len(self.spelling) < 9 else 2
+
+    def misreadings(self) -> list[str]:
+        """The word as OCR might have read it: one glyph confused, once or throughout."""
+        word, found = self.spelling, set()
+        if word.isdigit():
+            return []
+        for pair in _MISREADINGS:
+            for true, read in (pair, pair[::-1]):
+                found.add(word.replace(true, read))
+                for hit in re.finditer(true, word):
+                    found.add(word[: hit.start()] + read + word[hit.end() :])
+        return sorted(found - {word})
+
+
+def fold(text: str) -> str:
+    """Without case, accents or differences of width."""
+    return _unaccented(text).casefold()
+
+
+def stems(words: list[str]) -> list[str]:
+    if not hasattr(_stemmers, "english"):
+        _stemmers.english = Stemmer.Stemmer("english")
+    stemmed: list[str] = _stemmers.english.stemWords(words)
+    return stemmed
+
+
+def index_terms(text: str) -> tuple[list[str], list[str]]:
+    """The keys under which a text is found, and its words as they are spelled."""
+    text = _unaccented(text)
+    words = _words(text)
+    keys = [*stems(words), *_names(text)]
+    if not text.isascii():
+        for run in UNSPACED_RUN.findall(text):
+            keys += [*run, *_pairs(run)]
+    return keys, [word for word in words if len(word) >= MIN_SPELLED_LETTERS]
+
+
+def cue_terms(text: str) -> list[Term]:
+    """What to look for. Function words count only where there is nothing else."""
+    text = _unaccented(text)
+    words = _words(text)
+    exact = list(_names(text))
+    for run in UNSPACED_RUN.findall(text):
+        exact += _pairs(run) or [run]
+    # "IT" and "US" are not "it" and "us".
+    capitals = {word.lower() for word in _ASCII_WORD.findall(text) if word.isupper() and word[1:]}
+    telling = [word for word in words if word not in FUNCTION_WORDS - capitals]
+    words = telling if telling or exact else words
+    terms = {
+        key: Term(key, word if len(word) >= MIN_SPELLED_LETTERS else "")
+        for key, word in zip(stems(words), words, strict=True)
+    }
+    return [*terms.values(), *map(Term, dict.fromkeys(exact))]
+
+
+def parts(word: str) -> list[str]:
+    """A word, folded, and the parts of it if it is written like `getUserId` or `ORA00942`."""
+    humps = _HUMP.findall(word) if word.isascii() and _HUMPED.search(word) else []
+    return [fold(part) for part in (word, *humps)]
+
+
+def _unaccented(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+
+
+def _words(text: str) -> list[str]:
+    pattern = _ASCII_WORD if text.isascii() else WORD
+    words: list[str] = pattern.findall(text.casefold())
+    if _HUMPED.search(text):
+        for word in _ASCII_WORD.findall(text):
+            if len(word) <= _MAX_WORD_CHARACTERS and _HUMPED.search(word):
+                words += parts(word)[1:]
+    return [word[:_MAX_WORD_CHARACTERS] for word in words]
+
+
+def _names(text: str) -> Iterator[str]:
+    """Neighbouring parts of each compound, so that `auth/session.py` is found in a longer path."""
+    for compound in COMPOUND.findall(text):
+        pieces = [piece[:_MAX_WORD_CHARACTERS] for piece in _ASCII_WORD.findall(compound.lower())]
+        yield from map(_JOINT.join, pairwise(pieces))
+    if "++" in text or "#" in text:
+        yield from map(str.lower, _SIGNED.findall(text))
+
+
+def _pairs(run: str) -> list[str]:
+    return [first + second for first, second in pairwise(run)]

@@ -63,8 +63,7 @@ class Flow:
     @cached_property
     def attend(self) -> Attend:
         engine = self._engine
-        return Attend(IndexedLibrary(engine), engine.shelf("attend"), engine.settings.forgetting)
-        return Attend(self._engine.library, self._engine.shelf("attend"))
+        return Attend(engine.library, engine.shelf("attend"), engine.settings.forgetting)
 
     @cached_property
     def remember(self) -> Remember:

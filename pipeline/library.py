@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from pipeline.embedding.space import Space
 from stages.attend.chronology import Chronology
 from stages.attend.cue import Names
 from stages.catalog import Catalog
-from stages.geometry import Mask, Numbers, Vectors, unpack
+from stages.geometry import Mask, Numbers, Vectors
 
 if TYPE_CHECKING:
     from pipeline.engine import Engine
@@ -31,13 +30,6 @@ class IndexedLibrary:
     @cached_property
     def names(self) -> Names:
         return Names(self.catalog)
-
-    @cached_property
-    def centre(self) -> Vectors:
-        """The mean vector of unrelated texts. Only a mind that has memories has one."""
-        space = Space.stored(self._engine.db)
-        assert space is not None
-        return unpack(space.centre)
 
     def nearest(self, vector: Vectors, count: int, allowed: Mask) -> Numbers:
         return self._engine.vectors.nearest(vector, count, allowed)

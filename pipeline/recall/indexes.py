@@ -24,7 +24,6 @@ class CueMeanings:
     def __init__(self, engine: Engine, topic: str) -> None:
         self._index = engine.vectors
         self._cue = engine.encoder.embed_cue(topic)
-        self._unrelated = float(self._cue @ engine.library.centre)
 
     def nearest(self, count: int, allowed: Mask) -> Numbers:
         return self._index.nearest(self._cue, count, allowed)
@@ -33,7 +32,7 @@ class CueMeanings:
         return self._index.get(numbers)
 
     def closeness(self, vectors: Vectors) -> Scores:
-        return (cosines(vectors, self._cue) - self._unrelated) / (1 - self._unrelated)
+        return cosines(vectors, self._cue)
 
 
 class StoredHoldings:

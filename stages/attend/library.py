@@ -29,7 +29,7 @@ class Meanings(Protocol):
     def vectors(self, numbers: Numbers, /) -> Vectors: ...
 
     def closeness(self, vectors: Vectors, /) -> Scores:
-        """To the cue: 0 is what unrelated texts score with this model, and 1 is the same."""
+        """The cosine to the cue. The encoder sees to it that unrelated texts score near 0."""
 
 
 class Words(Protocol):

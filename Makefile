@@ -3,7 +3,7 @@ PORT ?= 9092
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test check kafka bench constraints
+.PHONY: demo test check faults kafka bench constraints
 
 demo: .venv/app
 	@$(BIN)/python -m demo .demo
@@ -16,6 +16,9 @@ check: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+faults: .venv/app
+	$(BIN)/python -m tools.faults
 
 kafka: .venv/app
 	@exec $(BIN)/python -m tools.kafka $(PORT)

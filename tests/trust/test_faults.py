@@ -1,0 +1,43 @@
+"""The short run of the fault harness, whose own checks are assertions. `make faults` is the long."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from pipeline.store.database import DATABASE_FILE, Database
+from tools.faults import embedded
+from tools.faults.subject import Subject
+
+
+@pytest.fixture
+def subject(tmp_path):
+    return embedded.begin(Subject(tmp_path / "subject", random.Random(1)))
+
+
+def test_kills(subject):
+    tally, durations = Counter(), {}
+    while tally.total() < 4:
+        embedded.kills(subject, tally, durations)
+
+
+def test_a_full_disk(subject):
+    tally = Counter()
+    embedded.full_disk(subject, tally)
+    assert tally["full disk during ingest"]
+
+
+def test_damaged_indexes_and_a_crowd(subject):
+    tally = Counter()
+    for index, harm in [("vectors", "truncated"), ("words", "stale"), ("words", "missing")]:
+        embedded.damaged_index(subject, tally, index, harm)
+    embedded.crowd(subject, tally)
+    assert tally.total() == 4
+
+
+def test_the_harness_notices_a_lost_event(subject):
+    db = Database(subject.mind_folder / DATABASE_FILE)
+    db.rows("UPDATE events SET id = 'another' WHERE number = 7")
+    db.close()
+    with pytest.raises(AssertionError, match="lost"):
+        subject.check()

@@ -1,0 +1,108 @@
+"""The mind under test, and the harness's own account of what it must hold."""
+
+import json
+import random
+from collections import Counter
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import count
+from pathlib import Path
+
+from demo import week
+from pipeline.owner.host import Host
+from pipeline.snapshots import snapshot_of
+from pipeline.store.database import DATABASE_FILE, Database
+from salience.mind import Mind
+from schemas.operations.doctor import Diagnosis, Examine
+from tools.faults.commands import Command
+
+_FIRST_MONDAY = date(2025, 1, 6)
+_LOT_EVENTS = 600
+_MARKED_EVENTS = 5
+
+
+@dataclass(frozen=True)
+class Lot:
+    """A file of events. A few of them hold a word that is nowhere else."""
+
+    path: Path
+    ids: frozenset[str]
+    word: str
+    marked: frozenset[str]
+
+
+class Subject:
+    def __init__(self, folder: Path, chance: random.Random, settings: str = "") -> None:
+        self.home = folder / "home"
+        self.mind_folder = self.home / "minds/default"
+        self.chance = chance
+        self.acknowledged: set[str] = set()
+        self.erased: set[str] = set()
+        self.erasable: list[Lot] = []
+        self._folder = folder
+        self._settings = settings
+        self._numbers = count()
+        self._weeks = count()
+        self.home.mkdir(parents=True)
+        self.change_model()
+
+    def start(self, *arguments: object, file_limit: int | None = None) -> Command:
+        log = self._folder / f"{next(self._numbers)}-{arguments[0]}.log"
+        return Command([*arguments, "--home", self.home], log, file_limit)
+
+    def new_lot(self) -> Lot:
+        number = next(self._weeks)
+        start = self.chance.randrange(300)
+        events = week.events(_FIRST_MONDAY + timedelta(weeks=number))[start : start + _LOT_EVENTS]
+        word = "".join(self.chance.choices("bcdfghjklmnpqrstvwxz", k=14))
+        for place, event in enumerate(events):
+            event["id"] = f"{number}.{place}"
+        marked = self.chance.sample(events, _MARKED_EVENTS)
+        for place, event in enumerate(marked):
+            event.update(kind="message", text=f"Parcel {place} goes to the {word} depot")
+        path = self._folder / f"lot-{number}.jsonl"
+        path.write_text("".join(json.dumps(event) + "\n" for event in events))
+        kept = frozenset(e["id"] for e in events if e.get("app") != "1Password")
+        return Lot(path, kept, word, kept & {event["id"] for event in marked})
+
+    def acknowledge(self, lot: Lot) -> None:
+        self.acknowledged |= lot.ids
+        self.erasable.append(lot)
+
+    def change_model(self) -> None:
+        """Another prefix is another vector space, so every memory has to be embedded again."""
+        prefix = f'[embedding]\ndocument_prefix = "{next(self._numbers)} "\n'
+        (self.home / "settings.toml").write_text(self._settings + prefix)
+
+    def stored(self) -> Counter[str]:
+        with (
+            closing(Host(self.home)) as host,
+            snapshot_of(host, "default") as (copy, _),
+            closing(Database(copy / DATABASE_FILE)) as db,
+        ):
+            return Counter(event_id for (event_id,) in db.rows("SELECT id FROM events"))
+
+    def examine(self) -> Diagnosis:
+        with closing(Host(self.home)) as host:
+            return host.call("default", Examine())
+
+    def check(self, undecided: frozenset[str] = frozenset(), *, model_fits: bool = True) -> None:
+        """`undecided` are the events of work that was cut short: they may be there or not."""
+        for finding in self.examine().findings:
+            excused = finding.check == "model" and not model_fits
+            assert finding.state != "failed" or excused, finding
+        stored = self.stored()
+        assert max(stored.values(), default=1) == 1, "an event is doubled"
+        expected = self.acknowledged - self.erased
+        assert not (lost := expected - undecided - stored.keys()), f"lost: {sorted(lost)[:9]}"
+        assert not (extra := stored.keys() - expected - undecided), f"extra: {sorted(extra)[:9]}"
+
+    def check_found(self, lot: Lot) -> None:
+        with Mind.open(self.home) as mind:
+            answer = mind.recall(f"{lot.word} depot", k=10, peek=True)
+        assert any(lot.word in memory.text for memory in answer.memories), answer
+
+    def check_gone(self, lot: Lot) -> None:
+        for path in self.home.rglob("*"):
+            assert not (path.is_file() and lot.word.encode() in path.read_bytes()), path

@@ -1,0 +1,46 @@
+"""The four kinds of work that a fault can interrupt."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tools.faults.subject import Subject
+
+KINDS = ("ingest", "sleep", "erase", "reindex")
+
+
+@dataclass(frozen=True)
+class Work:
+    arguments: tuple[object, ...]
+    check_cut_short: Callable[[], None]
+    conclude: Callable[[], None]
+    """Once the command has succeeded: bring the account up to date."""
+
+
+def prepare(subject: Subject, kind: str) -> Work:
+    if kind == "ingest":
+        lot = subject.new_lot()
+        return Work(
+            ("ingest", lot.path), lambda: subject.check(lot.ids), lambda: subject.acknowledge(lot)
+        )
+    if kind == "erase":
+        return _erase(subject)
+    if kind == "reindex":
+        subject.change_model()
+    return Work((kind,), lambda: subject.check(model_fits=kind != "reindex"), lambda: None)
+
+
+def _erase(subject: Subject) -> Work:
+    lot = subject.erasable.pop(subject.chance.randrange(len(subject.erasable)))
+
+    def check_all_or_nothing() -> None:
+        subject.check(lot.marked)
+        left = lot.marked & subject.stored().keys()
+        assert left in (lot.marked, frozenset()), "half an erase"
+        if not left:
+            subject.check_gone(lot)
+
+    def conclude() -> None:
+        subject.erased |= lot.marked
+        subject.check_gone(lot)
+
+    return Work(("erase", "--match", lot.word, "--yes"), check_all_or_nothing, conclude)

@@ -20,12 +20,16 @@ def fenced(lines: Iterable[str]) -> str:
 
 
 def line(memory: Memory, length: int = _IN_A_LIST) -> str:
+    return f"{_about(memory)} {excerpt(memory.text, length)}"
+
+
+def _about(memory: Memory) -> str:
     title = None if memory.title in (None, memory.text) else memory.title
     state = None if memory.state == "active" else memory.state
     facts = (memory.time[:16], memory.provenance, state, memory.app, memory.actor, title)
     about = ", ".join(excerpt(fact, 80) for fact in facts if fact)
     link = f" <{excerpt(memory.url, 200)}>" if memory.url else ""
-    return f"[{memory.id}] ({about}) {excerpt(memory.text, length)}{link}"
+    return f"[{memory.id}] ({about}){link}"
 
 
 def answer(found: Answer) -> str:
@@ -36,7 +40,7 @@ def answer(found: Answer) -> str:
 
 def trail(shown: Trail) -> str:
     memory = shown.memory
-    lines = [line(memory, 0), *memory.text[:_IN_FULL].splitlines()]
+    lines = [_about(memory), *memory.text[:_IN_FULL].splitlines()]
     if memory.events:
         span = f"{memory.first_seen[:16]} to {memory.last_seen[:16]}"
         lines.append(f"Seen in {len(memory.events)} events, {span}.")
@@ -49,4 +53,6 @@ def trail(shown: Trail) -> str:
 
 
 def believed(result: Believed) -> str:
-    return result.model_dump_json(exclude_defaults=True)
+    beliefs = (result.belief, *result.others)
+    lines = (f"[{belief.id}] ({belief.provenance}, {belief.state}) {belief.text}" for belief in beliefs)
+    return f"{result.action}\n{fenced(lines)}"

@@ -5,6 +5,8 @@ import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+import numpy as np
+
 from pipeline.engine import Engine
 from pipeline.runners.staged import drain
 from pipeline.store import erasure, invariants
@@ -89,7 +91,12 @@ def _vectors(engine: Engine) -> _Verdict:
 
 
 def _words(engine: Engine) -> _Verdict:
-    return "it holds every memory", engine.words.verify()
+    stored = int(np.count_nonzero(engine.catalog["kind"]))
+    words = engine.words
+    if stored and (indexed := words.catch_up().searcher().num_docs) != stored:
+        words.rebuild(f"held {indexed:,} of {stored:,} memories")
+    repairs, words.notices = words.notices, []
+    return "it holds every memory", repairs
 
 
 @contextmanager

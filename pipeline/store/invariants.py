@@ -53,4 +53,6 @@ def breaches(db: Database) -> dict[str, int]:
 
 def read_every_row(db: Database) -> int:
     """DuckDB checks each block's checksum as it reads it. Returns how many rows there are."""
-    return sum(db.rows(f"SELECT count(*), sum(hash(t)) FROM {table} AS t")[0][0] for table in TABLES)
+    return sum(
+        db.rows(f"SELECT count(*), sum(hash(t)) FROM {table} AS t")[0][0] for table in TABLES
+    )

@@ -54,5 +54,7 @@ def trail(shown: Trail) -> str:
 
 def believed(result: Believed) -> str:
     beliefs = (result.belief, *result.others)
-    lines = (f"[{belief.id}] ({belief.provenance}, {belief.state}) {belief.text}" for belief in beliefs)
+    lines = (
+        f"[{belief.id}] ({belief.provenance}, {belief.state}) {belief.text}" for belief in beliefs
+    )
     return f"{result.action}\n{fenced(lines)}"

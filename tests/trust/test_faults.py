@@ -1,4 +1,4 @@
-"""The short run of the fault harness, whose own checks are assertions. `make faults` is the long."""
+"""The short run of the fault harness, whose checks are assertions. `make faults` is the long."""
 
 import random
 from collections import Counter

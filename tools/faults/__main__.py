@@ -1,4 +1,4 @@
-"""The long run: `python -m tools.faults`. On a failure, the home and the logs are left to look at."""
+"""The long run: `python -m tools.faults`. A failure leaves the home and the logs to look at."""
 
 import argparse
 import random

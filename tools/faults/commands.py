@@ -35,7 +35,9 @@ class Command:
         self.name = str(arguments[0])
         self._log = log
         given = [str(argument) for argument in arguments]
-        self._process = _CONTEXT.Process(target=_run, args=(given, log, file_limit, os.environ.copy()))
+        self._process = _CONTEXT.Process(
+            target=_run, args=(given, log, file_limit, os.environ.copy())
+        )
         self._process.start()
         self._began = time.monotonic()
 

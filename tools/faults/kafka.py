@@ -18,7 +18,9 @@ def settings() -> str:
     return f'[kafka]\nprefix = "faults-{uuid4().hex[:8]}"\npartitions = 1\nsession_seconds = 3\n'
 
 
-def kills(subject: Subject, broker: str, tally: Counter[str], kinds: tuple[str, ...] = KINDS) -> None:
+def kills(
+    subject: Subject, broker: str, tally: Counter[str], kinds: tuple[str, ...] = KINDS
+) -> None:
     worker = _start_worker(subject, broker)
     try:
         for kind in kinds:

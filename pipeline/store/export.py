@@ -9,7 +9,7 @@ from pipeline.store.tables import TABLES
 ExportFormat = Literal["jsonl", "parquet"]
 
 # Checkpoints and bookkeeping, which mean nothing outside this store.
-_INTERNAL = frozenset({"meta", "remnants", "states", "handoffs", "tombstones"})
+_INTERNAL = frozenset({"meta", "remnants", "states", "handoffs", "erased"})
 _TIME = {
     "parquet": "to_timestamp(time)",
     "jsonl": "strftime(make_timestamp(round(time * 1e6)::BIGINT), '%Y-%m-%dT%H:%M:%S.%fZ')",

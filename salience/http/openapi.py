@@ -46,11 +46,12 @@ def document() -> Json:
     operations = public_operations()
     models: list[tuple[type[BaseModel], JsonSchemaMode]] = [(Event, "validation")]
     models += [(operation, "validation") for operation in operations.values()]
-    results = (Failure, Receipt, Turn, *(op.result_type() for op in operations.values()))
+    results: list[type[BaseModel]] = [Failure, Receipt, Turn]
+    results += [operation.result_type() for operation in operations.values()]
     models += [(result, "serialization") for result in results]
     references, found = models_json_schema(models, ref_template="#/components/schemas/{model}")
     schemas: Json = found["$defs"]
-    refs = {model: reference for (model, mode), reference in references.items() if model != Event}
+    refs = {model: references[model, mode] for model, mode in models}
     refs[Event] = references[Event, "validation"]
     for model, reference in refs.items():
         for name, words in field_docs(model).items():

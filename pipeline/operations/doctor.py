@@ -5,11 +5,9 @@ import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-import numpy as np
-
 from pipeline.engine import Engine
 from pipeline.runners.staged import drain
-from pipeline.store import erasure, invariants
+from pipeline.store import erasure, invariants, memories
 from schemas.errors import SalienceError
 from schemas.operations.doctor import Diagnosis, Examine, Finding
 
@@ -91,7 +89,7 @@ def _vectors(engine: Engine) -> _Verdict:
 
 
 def _words(engine: Engine) -> _Verdict:
-    stored = int(np.count_nonzero(engine.catalog["kind"]))
+    stored = sum(memories.counts(engine.db).values())
     words = engine.words
     if stored and (indexed := words.catch_up().searcher().num_docs) != stored:
         words.rebuild(f"held {indexed:,} of {stored:,} memories")

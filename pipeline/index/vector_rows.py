@@ -6,6 +6,7 @@ never holds a vector that the store has not committed.
 
 import mmap
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ from stages.geometry import Numbers, Vectors
 
 _HALF = np.dtype("<f2")
 _LEAST_GROWTH_ROWS = 256
+# Scattered rows soon make all of a mapped file resident, so those of a larger one are read.
+_MOST_MAPPED_BYTES = 256_000_000
 
 
 class VectorRows:
@@ -51,11 +54,24 @@ class VectorRows:
         self._unwritten.update(numbers.tolist())
 
     def take(self, numbers: Numbers) -> NDArray[np.float16]:
-        return self._matrix.take(numbers, axis=0)
+        rows = np.empty((len(numbers), self.dimensions), _HALF)
+        self.take_into(numbers, rows)
+        return rows
 
-    def take_into(self, numbers: Numbers, out: NDArray[np.uint8]) -> None:
-        # Only the mode that does not check its indexes writes to `out` without a copy between.
-        self._matrix.view(np.uint8).take(numbers, axis=0, out=out, mode="clip")
+    def take_into(self, numbers: Numbers, out: NDArray[np.float16]) -> None:
+        if len(numbers) and not 0 <= numbers.min() <= numbers.max() < len(self._matrix):
+            raise IndexError("no such row")
+        if self.bytes <= _MOST_MAPPED_BYTES:
+            # Only the mode that does not check its indexes writes to `out` without a copy between.
+            self._matrix.take(numbers, axis=0, out=out, mode="clip")
+            return
+        target, size = out.reshape(-1).view(np.uint8).data, self._row_bytes
+        with self.path.open("rb", buffering=0) as file:
+            descriptor = file.fileno()
+            for first, start, stop in _runs(numbers):
+                os.preadv(descriptor, [target[start * size : stop * size]], first * size)
+        newer = [place for place, n in enumerate(numbers.tolist()) if n in self._unwritten]
+        out[newer] = self._matrix[numbers[newer]]
 
     def flush(self) -> None:
         numbers = np.sort(np.fromiter(self._unwritten, np.int64))
@@ -63,9 +79,9 @@ class VectorRows:
             return
         # Written, not stored through the map: a full disk is then an error and not a signal.
         with self.path.open("r+b") as file:
-            for run in np.split(numbers, np.flatnonzero(np.diff(numbers) != 1) + 1):
-                file.seek(int(run[0]) * self._row_bytes)
-                file.write(self.take(run).tobytes())
+            for first, start, stop in _runs(numbers):
+                file.seek(first * self._row_bytes)
+                file.write(self._matrix[first : first + stop - start].tobytes())
             file.flush()
             os.fsync(file.fileno())
         self._unwritten.clear()
@@ -79,3 +95,9 @@ class VectorRows:
                 file.truncate(length)
             mapped = mmap.mmap(file.fileno(), length, access=mmap.ACCESS_COPY)
         self._matrix = np.frombuffer(mapped, _HALF).reshape(-1, self.dimensions)
+
+
+def _runs(numbers: Numbers) -> Iterator[tuple[int, int, int]]:
+    """Each run of consecutive numbers: its first, and where it starts and stops among them."""
+    starts = np.flatnonzero(np.diff(numbers, prepend=-2) != 1).tolist()
+    return zip(numbers[starts].tolist(), starts, [*starts[1:], len(numbers)], strict=False)

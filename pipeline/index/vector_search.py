@@ -51,7 +51,7 @@ def nearest_among(rows: VectorRows, numbers: Numbers, vector: Vectors, count: in
     index.codes.resize(len(numbers) * index.code_size)
     index.ntotal = len(numbers)
     codes = faiss.rev_swig_ptr(index.codes.data(), index.codes.size())
-    rows.take_into(numbers, codes.reshape(len(numbers), -1))
+    rows.take_into(numbers, codes.view(np.float16).reshape(len(numbers), -1))
     with _one_thread():
         places = index.search(vector[None], min(count, len(numbers)))[1][0]
     found: Numbers = numbers[places[places >= 0]]

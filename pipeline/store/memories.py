@@ -16,7 +16,7 @@ _FIELDS = (
     "significance", "valence", "state", "recallable", "suppressed", "details", "fingerprint",
 )  # fmt: skip
 _COLUMNS = ", ".join(_FIELDS)
-_PAGE = 16_384
+_PAGE = 8_192
 
 
 def put(db: Database, records: Sequence[Record], vectors: Vectors, first_new: int) -> None:

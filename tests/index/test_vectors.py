@@ -141,6 +141,16 @@ def test_it_catches_up_after_a_crash_without_a_word(large, caplog):
     assert not caplog.records
 
 
+def test_a_file_too_large_to_map_gives_the_same_answers(large, built, monkeypatch):
+    monkeypatch.setattr("pipeline.index.vector_rows._MOST_MAPPED_BYTES", 0)
+    assert answers(large) == built[1]
+    unwritten = clustered(1, seed=8)
+    put(large, unwritten, [5])
+    stored = clustered(LARGE)
+    assert np.array_equal(large.vectors.get([4, 5, 6, 1]), [stored[3], *unwritten, *stored[[5, 0]]])
+    assert large.vectors.get([]).shape == (0, DIMENSIONS)
+
+
 def test_a_failed_transaction_leaves_no_vector_behind(small):
     with pytest.raises(ZeroDivisionError), small.writing():
         put(small, clustered(1, seed=8), [5])

@@ -13,6 +13,7 @@ import numpy as np
 from consolidation.coactivation import STEADY, Coactivation, Meetings
 from consolidation.communities import Graph, normalised, stable_cores
 from consolidation.snapshot import Replay
+from consolidation.strays import Strays
 from consolidation.words import Glossary
 from stages.filing import LEAST_MEMBERS, MOST_MEMBERS
 from stages.geometry import Vectors, cosines, unit
@@ -54,7 +55,7 @@ class Candidate:
 
 
 def from_working_memory(
-    replay: Replay, glossary: Glossary, together: Coactivation
+    replay: Replay, glossary: Glossary, together: Coactivation, strays: Strays
 ) -> Iterator[Candidate]:
     meetings, specific = together.meetings, ~together.generic
     everywhere = meetings.only(specific[meetings.left] & specific[meetings.right]).ties()
@@ -62,7 +63,8 @@ def from_working_memory(
     # A few that keep meeting may each be lost among its own passing company, so they get a look.
     graphs = (together.graph, together.steady)
     for inside in chain(*(_clusters(g, meetings, _MOMENTS_PER_RESOLUTION) for g in graphs)):
-        met = inside.among(_kept_together(replay, glossary, inside, everywhere))
+        kept = _kept_together(replay, glossary, inside, everywhere)
+        met = inside.among(sorted(set(kept) - strays.among(kept)))
         members = _strongest_first(met)
         occasions = set(met.occasion.tolist()).union(*(sittings[m] for m in members[:_CORE]))
         yield from _if_recurring(replay, met, members, len(occasions))

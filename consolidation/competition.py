@@ -1,6 +1,5 @@
 """Candidates compete with each other and with existing schemas, by Filter's and Attend's rules."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -10,6 +9,7 @@ from consolidation.candidates import Candidate, from_recall, from_working_memory
 from consolidation.coactivation import Coactivation
 from consolidation.recollection import EmbedCue, recalled_together
 from consolidation.snapshot import Draft, Drafts, Group, Replay
+from consolidation.strays import Strays
 from consolidation.wording import schema_line
 from consolidation.words import Glossary
 from schemas.times import DAY
@@ -20,29 +20,40 @@ from stages.inhibition import inhibition_weights, rivalry, settle
 
 # A candidate is an existing schema, seen again, if they share this much of the smaller of the two.
 _SAME_SHARE = 0.5
+# It is new if no more than this share of it is in other schemas or stronger candidates.
+_SPOKEN_FOR = 0.34
 # What is left of its drive after inhibition, for a candidate to stay in the running.
 _SURVIVING_SHARE = 0.1
 # A schema that exists has proved itself, and inhibits with this activation.
 _INCUMBENT = 0.5
+_NEVER = -1e18
 
 
 def find_schemas(replay: Replay, embed_cue: EmbedCue, daily_budget: int) -> Drafts:
     if not replay.traces:
         return Drafts()
     glossary = Glossary(replay.traces)
+    together = Coactivation(replay, glossary)
+    recalled = recalled_together(replay, glossary, embed_cue)
+    strays = Strays(glossary, together, recalled)
     candidates = [
-        *from_working_memory(replay, glossary, Coactivation(replay, glossary)),
-        *from_recall(replay, recalled_together(replay, glossary, embed_cue)),
+        *from_working_memory(replay, glossary, together, strays),
+        *from_recall(replay, recalled),
     ]
     candidates.sort(key=lambda candidate: -candidate.drive)
-    rehearsed, newcomers = _recognise(replay, candidates)
+    leaving = {
+        group.number: _numbers(replay, sorted(away))
+        for group in replay.groups
+        if (away := strays.among([replay.places[n] for n in group.members if n in replay.places]))
+    }
+    rehearsed, newcomers = _recognise(replay, candidates, leaving)
     days = {win.time // DAY for win in replay.rounds if win.number > replay.known}
     winners = compete(newcomers, replay.groups, daily_budget * len(days))
     drafts = [*rehearsed.values()]
     drafts += [Draft(members=_numbers(replay, w.members), time=w.time) for w in winners]
-    before = {group.number: len(group.members) for group in replay.groups}
+    before = {group.number: group.members for group in replay.groups}
     for draft in drafts:
-        if len(draft.members) > before.get(draft.number or 0, 0):
+        if draft.members != before.get(draft.number or 0):
             known = [replay.places[n] for n in draft.members if n in replay.places]
             draft.text = schema_line(glossary, known)
     worded = [draft for draft in drafts if draft.number or draft.text]
@@ -73,19 +84,25 @@ def _contrast(similarity: Scores) -> Scores:
 
 
 def _recognise(
-    replay: Replay, candidates: Sequence[Candidate]
+    replay: Replay, candidates: Sequence[Candidate], strays: dict[int, list[int]]
 ) -> tuple[dict[int, Draft], list[Candidate]]:
     """Sort candidates into schemas seen again, which may grow, and ones that are new.
 
     Against over-merging, a candidate grows one schema only, and by moments that are in no other.
     """
-    groups = {group.number: group for group in replay.groups}
+    held = {
+        group.number: [m for m in group.members if m not in strays.get(group.number, ())]
+        for group in replay.groups
+    }
     schemas_of: dict[int, list[int]] = {}
-    for group in replay.groups:
-        for member in group.members:
-            schemas_of.setdefault(member, []).append(group.number)
+    for schema, members in held.items():
+        for member in members:
+            schemas_of.setdefault(member, []).append(schema)
     taken = set(schemas_of)
-    rehearsed: dict[int, Draft] = {}
+    rehearsed = {
+        schema: Draft(number=schema, members=list(held[schema]), dropped=dropped, time=_NEVER)
+        for schema, dropped in strays.items()
+    }
     newcomers: list[Candidate] = []
     proposed: set[int] = set()
     for candidate in candidates:
@@ -94,18 +111,19 @@ def _recognise(
         same = [
             schema
             for schema, shared in overlaps.most_common()
-            if shared >= max(2, _SAME_SHARE * min(len(members), len(groups[schema].members)))
+            if shared >= max(2, _SAME_SHARE * min(len(members), len(held[schema])))
         ]
         for schema in same:
-            fresh = Draft(number=schema, members=list(groups[schema].members), time=-math.inf)
+            fresh = Draft(number=schema, members=list(held[schema]), time=_NEVER)
             draft = rehearsed.setdefault(schema, fresh)
             draft.time = max(draft.time, candidate.time)
-            room = max(0, MOST_MEMBERS - len(draft.members))
-            added = [member for member in members if member not in taken][:room]
+            # It grows by no more than the part of it that was seen again.
+            room = min(MOST_MEMBERS - len(draft.members), overlaps[schema]) * (schema == same[0])
+            added = [member for member in members if member not in taken][: max(0, room)]
             draft.members += added
             taken.update(added)
         spoken_for = sum(member in taken or member in proposed for member in members)
-        if not same and spoken_for <= _SAME_SHARE * len(members):
+        if not same and spoken_for <= _SPOKEN_FOR * len(members):
             newcomers.append(candidate)
             proposed.update(members)
     return rehearsed, newcomers

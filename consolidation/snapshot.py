@@ -94,6 +94,8 @@ class Draft(Model):
     number: int | None = None
     """None for a new one."""
     members: list[int]
+    dropped: list[int] = Field(default_factory=list)
+    """Members that a schema had, and that have turned out to belong elsewhere."""
     text: str | None = None
     """None leaves the wording as it is."""
     time: float

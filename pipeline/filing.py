@@ -1,13 +1,13 @@
 """Remember's way to the schemas: it files new moments under them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pipeline.store import links
+from pipeline.store import links, memories
 from schemas.memory import SCHEMA
-from stages.filing import MOST_FILED, best_fits
+from stages.filing import MOST_FILED, belongs, best_fits
 
 if TYPE_CHECKING:
     from pipeline.engine import Engine
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 _NEWEST_SCHEMAS = 2_000
 
 
-def file_under_schemas(engine: "Engine", moments: Sequence[int]) -> None:
+def file_under_schemas(engine: "Engine", company: Mapping[int, Sequence[int]]) -> None:
+    """`company` has the working memory that each new moment entered."""
     catalog = engine.catalog
     if SCHEMA not in catalog.codes["kind"]:
         return
@@ -24,13 +25,20 @@ def file_under_schemas(engine: "Engine", moments: Sequence[int]) -> None:
     schemas = schemas[~catalog["suppressed"][schemas]]
     if not len(schemas):
         return
+    moments = list(company)
     fits = best_fits(engine.vectors.get(moments), engine.vectors.get(schemas))
-    chosen = {moments[row]: int(schemas[column]) for row, column in fits.items()}
-    members = links.sources(engine.db, set(chosen.values())) if chosen else {}
+    if not fits:
+        return
+    members = links.sources(engine.db, {schemas[column] for column, _ in fits.values()})
+    records = memories.fetch(engine.db, [moments[row] for row in fits])
     rows = []
-    for moment, schema in chosen.items():
+    for row, (column, closeness) in fits.items():
+        record, schema = records[moments[row]], int(schemas[column])
         held = members.get(schema, [])
-        if len(held) < MOST_FILED and moment not in held:
-            rows.append((schema, moment, len(held)))
-            held.append(moment)
+        beside = not set(held).isdisjoint(company[record.number])
+        in_window = bool(record.title) and not record.actor
+        room = len(held) < MOST_FILED and record.number not in held
+        if room and record.provenance != "dreamed" and belongs(closeness, in_window, beside):
+            rows.append((schema, record.number, len(held)))
+            held.append(record.number)
     links.add(engine.db, rows)

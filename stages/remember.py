@@ -19,8 +19,10 @@ class WinnerLog(Protocol):
 
 
 class Remember:
-    def __init__(self, log: WinnerLog, catalog: Catalog, file: Callable[[list[int]], None]) -> None:
-        """`file` is given the moments that have entered working memory for the first time."""
+    def __init__(
+        self, log: WinnerLog, catalog: Catalog, file: Callable[[dict[int, list[int]]], None]
+    ) -> None:
+        """`file` is given each moment that wins for the first time, with those beside it."""
         self._file = file
         self._log = log
         self._catalog = catalog
@@ -28,10 +30,11 @@ class Remember:
     def __call__(self, rounds: Sequence[Round]) -> list[Round]:
         wins, kinds = self._catalog["wins"], self._catalog["kind"]
         moment = self._catalog.code("kind", MOMENT)
-        lasting, newcomers = [], []
+        lasting = []
+        newcomers: dict[int, list[int]] = {}
         for contest in rounds:
             self._catalog.renew(contest.strengthened, contest.time)
-            newcomers += [number for number in contest.entered if not wins[number]]
+            newcomers |= {number: contest.winners for number in contest.entered if not wins[number]}
             for number in contest.strengthened:
                 wins[number] += 1
                 if (

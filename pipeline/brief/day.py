@@ -45,7 +45,7 @@ def learned(engine: Engine, morning: Morning) -> BriefSection:
         records = memories.fetch(engine.db, map(memory_number, names)).values()
         shown = [record for record in records if record.recallable and not record.suppressed]
         for record in sorted(shown, key=lambda record: -record.time)[:most]:
-            lead = "New project: " if kind == PROJECT else "" if record.id in added else "Grew: "
+            lead = "New project: " if kind == PROJECT else "" if record.id in added else "Revised: "
             entries.append(BriefItem(text=lead + record.text, id=record.id))
     return BriefSection(name="learned", heading="Learned", entries=entries)
 

@@ -55,10 +55,18 @@ def _apply(engine: Engine, span: Span, findings: Drafts) -> Outcome:
     for draft in findings.drafts:
         if record := known.get(draft.number or 0):
             # Moments may have been filed under it while the sleeper was thinking.
-            members = list(dict.fromkeys(draft.members + filed.get(record.number, [])))
+            since = [n for n in filed.get(record.number, ()) if n not in draft.dropped]
+            members = list(dict.fromkeys(draft.members + since))
             renewed = record.model_copy(update={"time": max(record.time, draft.time)})
             if draft.text:
-                reword(engine, renewed, members, draft.text, "grew", span.at)
+                reword(
+                    engine,
+                    renewed,
+                    members,
+                    draft.text,
+                    "regrouped" if draft.dropped else "grew",
+                    span.at,
+                )
                 outcome.changed.append(record.id)
             elif renewed != record:
                 engine.memories.put([renewed], engine.vectors.get([record.number]))

@@ -7,6 +7,7 @@ import tantivy
 from tantivy import Occur, Query
 
 from stages.attend.library import Presence
+from stages.attend.spellings import Loose, loosen
 from stages.attend.terms import Term
 from stages.attend.traits import ASKS, DATED
 from stages.geometry import Mask, Numbers
@@ -18,8 +19,6 @@ _MAX_TERMS = 28
 # A term with more matches than this needs no help from near spellings.
 _FEW_MATCHES = 50
 _MAX_LOOSE_TERMS = 8
-# "paint" is one slip from "point", so a known word that is shorter than this may have none.
-_SAFE_LETTERS = 7
 _NEAR_CREDIT = 0.7
 # Up to this many allowed memories are named in the query. More are picked from a longer list of hits.
 _LISTED_NUMBERS = 2_000
@@ -28,23 +27,32 @@ _DIGITS = 15
 
 
 class WordSearch:
-    def __init__(self, schema: tantivy.Schema, searcher: tantivy.Searcher, terms: Sequence[Term]) -> None:
+    def __init__(
+        self, schema: tantivy.Schema, searcher: tantivy.Searcher, terms: Sequence[Term]
+    ) -> None:
         self._schema, self._searcher = schema, searcher
         self._addresses: dict[int, tantivy.DocAddress] = {}
         counted = [(searcher.doc_freq(KEYS, term.key), term) for term in terms]
         counted = sorted(counted, key=lambda pair: (not pair[0], pair[0]))[:_MAX_TERMS]
         counts = np.array([count for count, _ in counted], np.float64)
         self._exact = [self._key(term.key) for _, term in counted]
+        self.loose: list[Loose] = []
         self._near: dict[int, Query] = {}
-        loose = [(n, place) for place, (n, term) in enumerate(counted) if n <= _FEW_MATCHES and term.spelling]
+        loose = [
+            (n, place)
+            for place, (n, term) in enumerate(counted)
+            if n <= _FEW_MATCHES and term.spelling
+        ]
         for count, place in sorted(loose)[:_MAX_LOOSE_TERMS]:
-            self._near[place] = near = self._near_spellings(counted[place][1], known=count > 0)
+            self.loose.append(loosen(counted[place][1].spelling, known=count > 0))
+            self._near[place] = near = self._near_spellings(self.loose[-1])
             if not count:
                 counts[place] = searcher.search(near, 1).count  # type: ignore[attr-defined]
-        self.loose = frozenset(counted[place][1].key for place in self._near)
         self.known = counts > 0
         total = searcher.num_docs
-        self.rarity = np.log1p((np.maximum(total - counts, 0) + 0.5) / (np.maximum(counts, 1) + 0.5))
+        self.rarity = np.log1p(
+            (np.maximum(total - counts, 0) + 0.5) / (np.maximum(counts, 1) + 0.5)
+        )
 
     def best(self, count: int, allowed: Mask) -> Numbers:
         """By BM25."""
@@ -66,7 +74,9 @@ class WordSearch:
         for first in range(0, len(rows), _DIGITS):
             places = range(first, min(first + _DIGITS, len(rows)))
             digits = [(Occur.Should, self._digit(p, rows[p], 3 ** (p - first))) for p in places]
-            hits = self._searcher.search(Query.boolean_query([among, *digits]), len(numbers), False).hits
+            hits = self._searcher.search(
+                Query.boolean_query([among, *digits]), len(numbers), False
+            ).hits
             found = self._numbers(hits)
             scores = np.array([score for score, _ in hits]).round().astype(np.int64)
             powers = 3 ** np.arange(len(places))[:, None]
@@ -102,14 +112,15 @@ class WordSearch:
         whole = Query.const_score_query(exact, 2.0 * unit)
         if place not in self._near:
             return whole
-        return Query.disjunction_max_query([whole, Query.const_score_query(self._near[place], unit)])
+        return Query.disjunction_max_query(
+            [whole, Query.const_score_query(self._near[place], unit)]
+        )
 
-    def _near_spellings(self, term: Term, known: bool) -> Query:
-        schema, word = self._schema, term.spelling
-        options = [Query.term_set_query(schema, SPELLINGS, term.misreadings())]
-        if term.slips and (not known or len(word) >= _SAFE_LETTERS):
-            slips = 1 if known else term.slips
-            options.append(Query.fuzzy_term_query(schema, SPELLINGS, word, slips))
+    def _near_spellings(self, loose: Loose) -> Query:
+        schema, word = self._schema, loose.spelling
+        options = [Query.term_set_query(schema, SPELLINGS, loose.misreadings)]
+        if loose.slips:
+            options.append(Query.fuzzy_term_query(schema, SPELLINGS, word, loose.slips))
             options.append(Query.fuzzy_term_query(schema, SPELLINGS, word, 0, prefix=True))
         return Query.boolean_query([(Occur.Should, option) for option in options])
 

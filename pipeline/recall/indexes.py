@@ -12,6 +12,7 @@ from pipeline.store import links, memories
 from schemas.errors import ModelError, StoreError
 from stages.attend.cue import Cue
 from stages.attend.library import Search
+from stages.attend.spellings import Loose
 from stages.geometry import Mask, Numbers, Scores, Vectors, cosines
 
 Result = TypeVar("Result")
@@ -60,7 +61,7 @@ class Indexes:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self.unsearched: list[str] = []
-        self.loose_terms: frozenset[str] = frozenset()
+        self.loose_terms: list[Loose] = []
 
     def run(self, cue: Cue, visible: Mask, work: Callable[[Search], Result]) -> Result:
         """Damage may show only in the middle of a search, so the work may be done again."""

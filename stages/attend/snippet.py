@@ -1,9 +1,13 @@
 """The part of a text that shows why it matched."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from stages.attend.terms import COMPOUND, UNSPACED_RUN, WORD, Term, fold, parts, stems
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import extract
+
+from stages.attend.spellings import Loose
+from stages.attend.terms import UNSPACED_RUN, WORD, Term, fold, parts, split_words, stems
 
 WIDTH_CHARACTERS = 240
 _LEAD_CHARACTERS = 50
@@ -18,11 +22,13 @@ class Snippet:
 
 
 class Marker:
-    def __init__(self, terms: Sequence[Term], near_spellings: frozenset[str]) -> None:
-        """`near_spellings` are the keys of the terms that were also sought by near spelling."""
+    def __init__(self, terms: Sequence[Term], loose: Sequence[Loose]) -> None:
         self._keys = {term.key for term in terms}
-        self._loose = [term for term in terms if term.key in near_spellings]
-        self._misread = {word for term in self._loose for word in term.misreadings()}
+        self._misread = {word for near in loose for word in near.misreadings}
+        self._slips = {near.spelling: near.slips for near in loose if near.slips}
+        self._prefixes = tuple(self._slips)
+        self._read: set[str] = set()
+        self._matching: set[str] = set()
 
     def snippet(self, text: str) -> Snippet:
         """One line, around the place where the most different words of the cue stand."""
@@ -37,29 +43,34 @@ class Marker:
         )
 
     def _marks(self, flat: str) -> list[tuple[int, int]]:
-        marks = [word.span() for word in WORD.finditer(flat) if self._matches(word[0])]
+        words = set(split_words(flat))
+        if unread := list(words - self._read):
+            self._read.update(unread)
+            self._matching.update(self._matches(unread))
+        marks = []
+        for word in words & self._matching:
+            at = flat.find(word)
+            while at >= 0:
+                end = at + len(word)
+                if not (WORD.match(flat, end) or (at and WORD.match(flat, at - 1))):
+                    marks.append((at, end))
+                at = flat.find(word, end)
         for run in () if flat.isascii() else UNSPACED_RUN.finditer(flat):
             for at in range(*run.span()):
-                marks += [(at, at + n) for n in (1, 2) if fold(flat[at : at + n]) in self._keys]
+                pieces = (flat[at : min(at + size, run.end())] for size in (1, 2))
+                marks += [(at, at + len(piece)) for piece in pieces if fold(piece) in self._keys]
         return sorted(marks)
 
-    def _matches(self, word: str) -> bool:
-        pieces = parts(word)
-        if not self._keys.isdisjoint(stems(pieces)) or pieces[0] in self._misread:
-            return True
-        return any(_is_near(term, pieces[0]) for term in self._loose)
-
-
-def _is_near(term: Term, word: str) -> bool:
-    if not term.slips:
-        return False
-    if word.startswith(term.spelling):
-        return True
-    if abs(len(word) - len(term.spelling)) > term.slips or len(set(word) ^ set(term.spelling)) > 2 * term.slips:
-        return False
-    from rapidfuzz.distance import OSA
-
-    return OSA.distance(word, term.spelling) <= term.slips
+    def _matches(self, words: list[str]) -> Iterator[str]:
+        folded = [fold(word) for word in words]
+        for word, plain, stem in zip(words, folded, stems(folded), strict=True):
+            if stem in self._keys or plain in self._misread or plain.startswith(self._prefixes):
+                yield word
+            elif word[1:] != plain[1:] or not word.isalpha():
+                yield from [word] if self._keys.intersection(stems(parts(word))) else []
+        for spelling, slips in self._slips.items():
+            near = extract(spelling, folded, scorer=OSA.distance, score_cutoff=slips, limit=None)
+            yield from (words[place] for _, _, place in near)
 
 
 def _window(flat: str, marks: Sequence[tuple[int, int]]) -> tuple[int, int]:
@@ -67,7 +78,9 @@ def _window(flat: str, marks: Sequence[tuple[int, int]]) -> tuple[int, int]:
         return 0, len(flat)
 
     def different(start: int) -> int:
-        inside = (flat[a:b].lower() for a, b in marks if start <= a and b <= start + WIDTH_CHARACTERS)
+        inside = (
+            flat[a:b].lower() for a, b in marks if start <= a and b <= start + WIDTH_CHARACTERS
+        )
         return len(set(inside))
 
     latest = len(flat) - WIDTH_CHARACTERS
@@ -86,7 +99,9 @@ def _joined(flat: str, marks: Sequence[tuple[int, int]]) -> list[tuple[int, int]
     """Marks that touch, or that a single sign parts, as one: a path is marked whole."""
     joined: list[tuple[int, int]] = []
     for start, end in marks:
-        if joined and (start <= joined[-1][1] or (start == joined[-1][1] + 1 and not flat[start - 1].isalnum())):
+        if joined and (
+            start <= joined[-1][1] or (start == joined[-1][1] + 1 and not flat[start - 1].isalnum())
+        ):
             joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
         else:
             joined.append((start, end))

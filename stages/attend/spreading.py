@@ -6,8 +6,8 @@ rest of the page. Distance is counted in moments, not seconds, so it suits a cha
 
 import numpy as np
 
-from stages.catalog import Catalog
 from stages.cache.sittings import GAP_SECONDS
+from stages.catalog import Catalog
 from stages.geometry import Mask, Numbers, Scores, Vectors
 
 # A moment this close to the one before it shows the same thing again, and adds no distance.

@@ -40,10 +40,6 @@ FUNCTION_WORDS = frozenset(
     were what when where whether which while who whom whose why will with would you your yours
     """.split()  # noqa: SIM905
 )
-_MISREADINGS = (
-    ("o", "0"), ("l", "1"), ("i", "1"), ("i", "l"), ("s", "5"), ("b", "8"), ("z", "2"), ("g", "9"),
-    ("e", "c"), ("m", "rn"), ("w", "vv"), ("d", "cl"),
-)  # fmt: skip
 _stemmers = threading.local()
 
 
@@ -54,27 +50,10 @@ class Term:
     spelling: str = ""
     """The whole word, if it is long enough to be known by a near spelling."""
 
-    @property
-    def slips(self) -> int:
-        """How many wrong letters a near spelling may have. A code or a number may have none."""
-        return 0 if not self.spelling.isalpha() else 1 if len(self.spelling) < 9 else 2
-
-    def misreadings(self) -> list[str]:
-        """The word as OCR might have read it: one glyph confused, once or throughout."""
-        word, found = self.spelling, set()
-        if word.isdigit():
-            return []
-        for pair in _MISREADINGS:
-            for true, read in (pair, pair[::-1]):
-                found.add(word.replace(true, read))
-                for hit in re.finditer(true, word):
-                    found.add(word[: hit.start()] + read + word[hit.end() :])
-        return sorted(found - {word})
-
 
 def fold(text: str) -> str:
     """Without case, accents or differences of width."""
-    return _unaccented(text).casefold()
+    return text.lower() if text.isascii() else _unaccented(text).casefold()
 
 
 def stems(words: list[str]) -> list[str]:
@@ -104,13 +83,18 @@ def cue_terms(text: str) -> list[Term]:
         exact += _pairs(run) or [run]
     # "IT" and "US" are not "it" and "us".
     capitals = {word.lower() for word in _ASCII_WORD.findall(text) if word.isupper() and word[1:]}
-    telling = [word for word in words if word not in FUNCTION_WORDS - capitals]
+    telling = [word for word in words if word not in FUNCTION_WORDS or word in capitals]
     words = telling if telling or exact else words
     terms = {
         key: Term(key, word if len(word) >= MIN_SPELLED_LETTERS else "")
         for key, word in zip(stems(words), words, strict=True)
     }
     return [*terms.values(), *map(Term, dict.fromkeys(exact))]
+
+
+def split_words(text: str) -> list[str]:
+    words: list[str] = (_ASCII_WORD if text.isascii() else WORD).findall(text)
+    return words
 
 
 def parts(word: str) -> list[str]:
@@ -126,8 +110,7 @@ def _unaccented(text: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    pattern = _ASCII_WORD if text.isascii() else WORD
-    words: list[str] = pattern.findall(text.casefold())
+    words = split_words(text.casefold())
     if _HUMPED.search(text):
         for word in _ASCII_WORD.findall(text):
             if len(word) <= _MAX_WORD_CHARACTERS and _HUMPED.search(word):

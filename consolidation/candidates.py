@@ -20,9 +20,9 @@ from stages.geometry import Vectors, cosines, unit
 
 _LEAST_OCCASIONS = 2
 # A cluster is back whenever one of its few strongest members is.
-_CORE = 5
-# The resolution rises with the graph, which keeps communities near fifteen moments at any size.
-_MOMENTS_PER_RESOLUTION = 150
+_CORE = 8
+# The resolution rises with the graph, which keeps communities near twenty moments at any size.
+_MOMENTS_PER_RESOLUTION = 185
 _RECALLED_PER_RESOLUTION = 50
 _LEAST_RESOLUTION = 0.5
 # The share of a moment's meetings that must lie in the cluster. One that was there in a single

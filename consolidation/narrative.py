@@ -68,7 +68,7 @@ def _subjects(acts: list[Act], glossary: Glossary, places: dict[int, int]) -> di
         place = places[act.moment]
         if place not in names:
             title = glossary.documents[place] if act.kind not in ("command", "message") else None
-            words = glossary.short_title(title) if title else quote(glossary, place, {})
+            words = glossary.short_title(title) if title else quote(glossary, place, {}).rstrip(".")
             whole = glossary.traces[place].text if act.kind == "command" else words
             names[place] = clip(whole or glossary.traces[place].text, _QUOTE_CHARACTERS)
         subject = subjects.setdefault(names[place], _Subject(names[place]))

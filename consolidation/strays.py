@@ -25,7 +25,7 @@ class Strays:
     def __init__(self, glossary: Glossary, together: Coactivation, recalled: Meetings) -> None:
         met = np.diff(together.counts.indptr) > 0
         resolution = max(_LEAST_RESOLUTION, met.sum() / _MOMENTS_PER_RESOLUTION)
-        # Talk on one subject, like all that is recalled together, is scattered over sittings anyway.
+        # Talk on one subject, like what is recalled together, is scattered over sittings anyway.
         self._judged = met & np.array([bool(title) for title in glossary.documents])
         self._judged[recalled.left] = self._judged[recalled.right] = False
         self._labels = stable_cores(together.graph, resolution) if self._judged.any() else met

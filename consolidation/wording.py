@@ -13,7 +13,6 @@ _NAME_CHARACTERS = 60
 _QUOTES = 3
 _PHRASES = 3
 _PHRASE_WORDS = 6
-_TOPIC_CHARACTERS = 50
 # What a moment weighs in naming a project, beyond the time that was measured on it.
 _GLANCE_SECONDS = 15
 # A document's whole title reads better than a piece of it, so a phrase must beat it by this factor.
@@ -46,16 +45,17 @@ def clip(text: str, most: int = QUOTE_CHARACTERS) -> str:
 
 
 def schema_line(glossary: Glossary, members: Sequence[int]) -> str | None:
-    """The phrases that members share, then a few of them. `members` go most telling first."""
+    """The phrase that members share, then a few of them. `members` go most telling first."""
     members = _quotable(glossary, members)
-    phrases = shared_phrases(glossary, members)
+    weights = {member: _weight(glossary, member) for member in members}
+    phrases = shared_phrases(glossary, members, weights)[:1]
     shared = glossary.shared(members)
     topical = set().union(*(phrase.terms for phrase in phrases))
 
     def worth(rank: int) -> float:
         member = members[rank]
         on_topic = 1 + 2 * bool(topical & glossary.terms[member])
-        return on_topic * _weight(glossary, member) / (rank + _QUOTES)
+        return on_topic * weights[member] / (rank + _QUOTES)
 
     quotes: list[str] = []
     said: set[str] = set()
@@ -68,9 +68,6 @@ def schema_line(glossary: Glossary, members: Sequence[int]) -> str | None:
     if not quotes:
         return None
     topic = phrases[0].text if phrases else ""
-    for phrase in phrases[1:]:
-        if len(topic) + len(phrase.text) < _TOPIC_CHARACTERS:
-            topic += f", {phrase.text}"
     if quotes[0].lower().startswith(topic.lower()):
         topic = ""
     return f"{topic}: {'; '.join(quotes)}" if topic else "; ".join(quotes)
@@ -101,11 +98,10 @@ def project_name(
             if telling := terms(name) & glossary.terms[member]:
                 spent[name] += weights[member] * _fullness(len(telling))
                 source.setdefault(name, member)
-    phrases = shared_phrases(glossary, members, weights)
+    phrases = shared_phrases(glossary, members, weights, naming=True)
     main = max(spent, key=lambda name: spent[name], default="")
     if phrases and phrases[0].score > _PHRASE_MARGIN * spent.get(main, 0.0):
-        wanted = 1 if len(phrases[0].terms) > 1 else _PHRASES - bool(main)
-        return ", ".join(phrase.text for phrase in phrases[:wanted]), min(phrases[0].members)
+        return phrases[0].text, min(phrases[0].members)
     if main:
         return _with_second(main, spent), source[main]
     return clip(quote(glossary, members[0], {}), _NAME_CHARACTERS), members[0]
@@ -134,25 +130,32 @@ def quote(glossary: Glossary, member: int, shared: dict[str, float]) -> str:
 
 
 def shared_phrases(
-    glossary: Glossary, members: Sequence[int], weights: dict[int, float] | None = None
+    glossary: Glossary,
+    members: Sequence[int],
+    weights: dict[int, float] | None = None,
+    naming: bool = False,
 ) -> list[Phrase]:
-    """The few runs of words that are common here and rare elsewhere, with no word in common."""
+    """The few runs of words that are common here and rare elsewhere, with no word in common.
+
+    For `naming` a project, the end of a title counts too: an editor shows the workspace there.
+    """
     shared = glossary.shared(members)
     users: dict[tuple[str, ...], set[int]] = defaultdict(set)
     spellings: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     for member in members:
-        for key, spelling in _runs(glossary, member, shared, whole_title=bool(weights)):
+        for key, spelling in _runs(glossary, member, shared, whole_title=naming):
             users[key].add(member)
             spellings[key][spelling] += 1
     found = []
     for key, using in users.items():
-        if len(using) < max(2, 0 if weights else min(_SPREAD * len(members), _MOST_SPREAD)):
+        if len(using) < max(2, 0 if naming else min(_SPREAD * len(members), _MOST_SPREAD)):
             continue
         own = len(using) / len(set.intersection(*(glossary.having[term] for term in key)))
         if own >= _OWN_SHARE:
             mass = sum(weights[member] for member in sorted(using)) if weights else len(using)
-            score = mass * own * _fullness(len(key)) + len(key) / 1e3
             text = spellings[key].most_common(1)[0][0]
+            words = len(key) + sum("-" in term for term in key)
+            score = mass * own * _fullness(words) + words / 1e3
             found.append(Phrase(text, frozenset(key), frozenset(using), score))
     chosen: list[Phrase] = []
     for phrase in sorted(found, key=lambda phrase: (-phrase.score, phrase.text)):

@@ -8,7 +8,8 @@ from functools import cached_property
 from consolidation.snapshot import Trace
 from stages.cache.titles import clean_title
 
-WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
+# A short tail stays with its word, as in orders-db, since alone it would say nothing.
+WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+|-[a-z]{2}\b)?")
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]{2,}")
 _SEGMENT = re.compile(r"\s+[-–—|·•:]+\s+")
 _LINK = re.compile(r"\w+://(?:www\.)?([^/\s]+)\S*")
@@ -42,20 +43,21 @@ wants was wasn't way we we'd we'll we're we've well went were weren't what whate
 whether which while who whom whose why will with within without won't would wouldn't yesterday yet
 you you'd you'll you're you've your yours yourself
 absolutely afternoon agree agreed alright amazing appreciate appreciated awesome best bet better bye
-care catch chat chatting cheers congrats congratulations cool day days dear definitely enjoy evening
+catch chat chatting cheers congrats congratulations cool day days dear definitely enjoy evening
 exactly excited fantastic feel feeling feels fine fun glad good goodbye great haha happy hear hello
 hey hi hmm hope incredible indeed later lately lol long love lovely luck morning nice night oh ok
-okay please pleasure pretty problem proud recently regards right sorry sounds stuff super sure talk
-talked talking thank thanks totally true wait week weekend welcome wonderful worries wow yay yeah
-yep yes yup
+okay please pleasure pretty proud recently regards right sorry sounds stuff super sure talked
+talking thank thanks totally true wait week weekend welcome wonderful worries wow yay yeah yep yes
+yup
 """
 EMPTY = frozenset(_EMPTY_WORDS.split())
 
 
 def fold(word: str) -> str | None:
     """The form under which a word is counted, or None if it says nothing."""
+    brief = len(word) < (2 if word.isupper() and word.isalpha() else 3) and word.isascii()
     word = word.lower().replace("’", "'").removesuffix("'s")
-    if word in EMPTY or word.isdigit() or (len(word) < 3 and word.isascii()):
+    if word in EMPTY or word.isdigit() or brief:
         return None
     return word[:-1] if len(word) > 4 and word[-1] == "s" and word[-2] not in "sui" else word
 

@@ -8,13 +8,13 @@ from pipeline.store.rounds import StoredLog, is_published
 from schemas.forgetting import ForgettingScore, Rediscovered
 from schemas.memory import MOMENT, memory_id
 from schemas.messages import CanonEntry
-from schemas.operations.forgetting import Suppress, Suppressed
+from schemas.operations.forgetting import Suppress, SuppressResult
 from schemas.times import iso
 
 _MOST_REDISCOVERIES = 3
 
 
-def suppress(engine: Engine, request: Suppress) -> Suppressed:
+def suppress(engine: Engine, request: Suppress) -> SuppressResult:
     from pipeline.sleep.rewording import reword_all
 
     record = engine.memories.named(request.id)
@@ -31,7 +31,7 @@ def suppress(engine: Engine, request: Suppress) -> Suppressed:
             parents = memories.fetch(db, links.parents(db, [number]).get(number, ()))
             reworded = reword_all(engine, list(parents.values()), now)
     memory = views.answers(engine, {record.number: 0.0})[0]
-    return Suppressed(memory=memory, changed=changed, reworded=reworded)
+    return SuppressResult(memory=memory, changed=changed, reworded=reworded)
 
 
 def forgetting_score(engine: Engine) -> ForgettingScore:

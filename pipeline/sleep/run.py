@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,7 @@ from pipeline.settings import Settings
 from schemas import errors
 from schemas.operations import Request
 from schemas.operations.sleep import ApplyStep, BeginSleep, EndSleep, FailStep, GatherStep, Sleep
-from schemas.sleep import SleepReport
+from schemas.sleep import Run, SleepReport
 
 if TYPE_CHECKING:
     from pipeline.owner.host import Host
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
 Call = Callable[[Request[Any]], Any]
 
 _log = logging.getLogger(__name__)
+
+watcher: ContextVar[Callable[[float, str], None]] = ContextVar("watcher", default=lambda *_: None)
+"""Told the share that is done and the step in hand, by a sleep in this thread."""
 
 
 def sleep_here(host: "Host", mind: str, wish: Sleep) -> SleepReport:
@@ -57,16 +61,21 @@ def conduct(call: Call, wish: Sleep, settings: Settings) -> SleepReport:
     bedtime = call(BeginSleep(wish=wish, steps=[step.name for step in steps]))
     report: SleepReport = bedtime.report
     if bedtime.run:
-        for step in steps:
-            _take_step(call, step, settings)
+        for place, step in enumerate(steps):
+            for share in _take_step(call, step, bedtime.run, settings):
+                watcher.get()((place + share) / len(steps), step.name)
         report = call(EndSleep(seconds=time.monotonic() - started))
     return report
 
 
-def _take_step(call: Call, step: "Step[Any, Any]", settings: Settings) -> None:
+def _take_step(call: Call, step: "Step[Any, Any]", run: Run, settings: Settings) -> Iterator[float]:
+    """Before each pass, gives the share of the step that is done."""
     name = step.name
     try:
         while (gathered := call(GatherStep(step=name))).span:
+            sort = "round" if step.most and step.most.round else "event"
+            first, last = (getattr(marks, sort) for marks in (run.since, run.until))
+            yield max(0.0, getattr(gathered.span.since, sort) - first) / max(1, last - first)
             findings = step.think(step.material.model_validate_json(gathered.material), settings)
             call(ApplyStep(step=name, span=gathered.span, findings=findings.model_dump_json()))
     except errors.SalienceError as error:

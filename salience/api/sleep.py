@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, cast
 from salience.api.base import Caller, When
 
 if TYPE_CHECKING:
-    from schemas.operations.forgetting import Suppressed
+    from schemas.operations.forgetting import SuppressResult
     from schemas.operations.review import Brief, Page, Projects, Timeline
     from schemas.sleep import SleepReport
 
@@ -39,6 +39,6 @@ class SleepMethods(Caller):
         """Schemas and lasting winners, as linked Markdown pages."""
         return cast("list[Page]", self._call("get_canon").pages)
 
-    def suppress(self, id: str, *, undo: bool = False) -> "Suppressed":
+    def suppress(self, id: str, *, undo: bool = False) -> "SuppressResult":
         """Keep a memory out of answers unless they ask for suppressed ones; `undo` lets it back."""
-        return cast("Suppressed", self._call("suppress", id=id, undo=undo))
+        return cast("SuppressResult", self._call("suppress", id=id, undo=undo))

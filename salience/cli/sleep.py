@@ -7,6 +7,7 @@ import typer
 
 from salience.cli.app import command
 from salience.cli.output import Output, counted, local_time, one_line
+from salience.cli.progress import progress_bar
 from salience.cli.session import Session
 
 if TYPE_CHECKING:
@@ -43,12 +44,20 @@ def sleep(
     if all_minds:
         succeeded = _sleep_all(session, at, if_due, due)
     else:
-        report = session.mind.sleep(at, if_due=if_due, due=due)
+        report = _sleep(session.mind, at, if_due, due)
         if session.as_json:
             session.out.json(report.model_dump(mode="json"))
         succeeded = _tell(session, session.mind, report, quiet=bool(due))
     if not succeeded:
         raise typer.Exit(1)
+
+
+def _sleep(mind: "Methods", at: str | None, if_due: bool, due: str | None) -> "SleepReport":
+    from pipeline.sleep.run import watcher
+
+    with progress_bar("Sleeping") as update:
+        watcher.set(update)
+        return mind.sleep(at, if_due=if_due, due=due)
 
 
 def _sleep_all(session: Session, at: str | None, if_due: bool, due: str | None) -> bool:
@@ -60,7 +69,7 @@ def _sleep_all(session: Session, at: str | None, if_due: bool, due: str | None) 
         # Closing gives the mind up at once, so that many minds cost no more memory than one.
         with Mind(session.new_host(), name) as mind:
             try:
-                report = mind.sleep(at, if_due=if_due, due=due)
+                report = _sleep(mind, at, if_due, due)
                 succeeded &= _tell(session, mind, report, quiet=bool(due))
                 reports.append(report.model_dump(mode="json"))
             except UsageError:

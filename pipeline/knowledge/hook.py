@@ -1,4 +1,4 @@
-"""Makes beliefs and suggestions from ordinary events, as part of the Cache step.
+"""Makes beliefs, suggestions and tasks from ordinary events, as part of the Cache step.
 
 A batch is cut after each event that states something. So memories get the same numbers however
 events are batched, and both runners agree.
@@ -7,6 +7,7 @@ events are batched, and both runners agree.
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from pipeline.work.commitments import Commitments
 from schemas.event import Event
 from schemas.intake import Counts
 from schemas.knowledge import Claim
@@ -25,15 +26,19 @@ def cache_and_learn(
 ) -> Cached:
     parts: list[Cached] = []
     start = 0
+    commitments = Commitments(engine)
     for place, event in enumerate(events):
         claims, facts = claims_in(event, engine.zone), _facts_in(event, engine.settings.notes)
-        if claims or facts:
+        bearing = commitments.bearing(event)
+        if claims or facts or bearing:
             if start < place:
                 parts.append(cache(events[start:place]))
             parts.append(cache([event]))
             start = place + 1
             for stored in parts[-1].events:  # None, if it is a duplicate.
                 _learn(engine, stored, parts[-1], claims, facts)
+                if bearing:
+                    commitments.apply(bearing, stored, [s.moment for s in parts[-1].sightings])
     if not parts:
         return cache(events)
     if start < len(events):

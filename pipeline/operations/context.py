@@ -9,6 +9,7 @@ from pipeline.knowledge.notebook import details_of
 from pipeline.operations.browse import now
 from pipeline.operations.recall import recall
 from pipeline.store import knowledge
+from pipeline.work import tasks
 from schemas.categories import Category
 from schemas.knowledge import BELIEF, IDENTITY, NOTE, Claim
 from schemas.memory import Memory, Record, memory_id, memory_number
@@ -19,7 +20,6 @@ from schemas.times import from_seconds
 from stages.knowledge import revision
 from stages.knowledge.context import Entry, Section, assemble
 
-_TASK = "task"
 # A recalled line costs about this many tokens, which says how many to ask for.
 _TOKENS_PER_MEMORY = 50
 _FEWEST_MEMORIES, _MOST_MEMORIES = 5, 40
@@ -44,7 +44,7 @@ def get_context(engine: Engine, request: GetContext) -> Context:
     entries = [
         *_declared(engine),
         *_notes(engine, rank),
-        *sorted(_commitments(engine), key=lambda entry: rank.get(entry.id, len(rank))),
+        *sorted(_commitments(engine, request), key=lambda entry: rank.get(entry.id, len(rank))),
         *_recalled(engine, Section.FOCUS, focus, request),
     ]
     taken = {entry.id for entry in entries}
@@ -91,9 +91,10 @@ def _notes(engine: Engine, recalled: Container[str]) -> list[Entry]:
     return always + general[:_GENERAL_NOTES]
 
 
-def _commitments(engine: Engine) -> list[Entry]:
-    tasks = knowledge.in_state(engine.db, _TASK, "open")
-    return [_entry(engine, Section.COMMITMENTS, task) for task in tasks]
+def _commitments(engine: Engine, request: GetContext) -> Iterator[Entry]:
+    for task in tasks.pending(engine, clock.now(request.at, engine.zone), ["open"]):
+        text = "; ".join([task.text, *tasks.remarks(task)])
+        yield Entry(Section.COMMITMENTS, task.id, task.time[:10], task.provenance, text, "")
 
 
 def _self_knowledge(engine: Engine) -> list[Entry]:

@@ -11,6 +11,7 @@ from salience.api.notes import NoteMethods
 from salience.api.privacy import PrivacyMethods
 from salience.api.recall import RecallMethods
 from salience.api.sleep import SleepMethods
+from salience.api.work import WorkMethods
 
 
 class Methods(
@@ -22,5 +23,6 @@ class Methods(
     PrivacyMethods,
     RecallMethods,
     SleepMethods,
+    WorkMethods,
 ):
     """Everything that can be asked of a mind."""

@@ -13,6 +13,7 @@ from schemas.memory import NARRATIVE, PROJECT, SCHEMA
 from schemas.messages import Focus, Rediscovery, Round
 from schemas.settings import ForgettingSettings
 from schemas.times import MINUTE
+from schemas.work import METHOD, TASK
 from stages.attend.library import Library
 from stages.attend.rediscovery import called_back, seen_again
 from stages.dpp import max_volume
@@ -99,6 +100,8 @@ class Attend:
         allowed &= ~catalog.having("provenance", "dreamed")
         # An event can revise a belief, so Cache may already have changed any of them.
         allowed &= ~catalog.having("kind", BELIEF)
+        # So can it close a task. A method is offered for its own error, not for what is near it.
+        allowed &= ~catalog.having("kind", TASK) & ~catalog.having("kind", METHOD)
         # These only retell their moments.
         allowed &= ~catalog.having("kind", PROJECT) & ~catalog.having("kind", NARRATIVE)
         allowed[focus.round.winners] = False

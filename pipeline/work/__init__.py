@@ -1,0 +1,1 @@
+"""Tasks and methods, wired to the store."""

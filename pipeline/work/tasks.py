@@ -1,0 +1,126 @@
+"""Tasks in the store: reading, opening and closing them. Write inside `Engine.writing()`."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from pipeline.engine import Engine
+from pipeline.memories import Derived
+from pipeline.store import links, memories
+from schemas.event import Provenance
+from schemas.memory import Record, memory_id
+from schemas.messages import StoredEvent
+from schemas.operations.tasks import Task
+from schemas.times import iso
+from schemas.work import TASK, TaskDetails, TaskState
+
+PENDING = ("open", "suggested")
+_SIGNIFICANCE = 0.9
+
+
+def of_kind(engine: Engine, kind: str) -> list[Record]:
+    """Found through the catalog, so that a mind with none pays for no query."""
+    numbers = np.flatnonzero(engine.catalog.having("kind", kind)).tolist()
+    found = memories.fetch(engine.db, numbers) if numbers else {}
+    return [found[number] for number in sorted(found)]
+
+
+def details_of(record: Record) -> TaskDetails:
+    return TaskDetails.model_validate(record.details)
+
+
+def create(
+    engine: Engine,
+    text: str,
+    details: TaskDetails,
+    stated: StoredEvent,
+    sources: Sequence[int] = (),
+    state: TaskState = "open",
+    provenance: Provenance = "reported",
+) -> Record:
+    record = Record(
+        kind=TASK,
+        text=text,
+        time=stated.event.seconds,
+        app=stated.event.app,
+        title=stated.event.title,
+        actor=stated.event.actor,
+        provenance=provenance,
+        significance=_SIGNIFICANCE,
+        state=state,
+        recallable=state == "open",
+        details=details.model_dump(exclude_defaults=True),
+    )
+    return engine.memories.add([Derived(record, sources, [stated])])[0]
+
+
+def set_state(
+    engine: Engine, record: Record, state: TaskState, at: float, by: str | None = None
+) -> Record:
+    closing = {"closed": None if state == "open" else at, "closed_by": by}
+    details = details_of(record).model_copy(update=closing).model_dump(exclude_defaults=True)
+    reason = "opened" if state == "open" else state
+    return engine.memories.revise(
+        record, reason, at, state=state, recallable=state != "dropped", details=details
+    )
+
+
+def add_sources(engine: Engine, record: Record, sources: Sequence[int]) -> None:
+    if sources:
+        known = links.sources(engine.db, [record.number]).get(record.number, [])
+        links.replace(engine.db, {record.number: [*known, *sources]})
+
+
+def unfinished_steps(record: Record, tasks: Sequence[Record]) -> list[str]:
+    return [t.id for t in tasks if t.state == "open" and t.details.get("parent") == record.id]
+
+
+def pending(engine: Engine, now: float, states: Sequence[str] = PENDING) -> list[Task]:
+    everything = of_kind(engine, TASK)
+    shown = [task for task in everything if task.state in states and not task.suppressed]
+    return described(engine, shown, now, everything)
+
+
+def described(
+    engine: Engine, records: Sequence[Record], now: float, everything: Sequence[Record] = ()
+) -> list[Task]:
+    """The soonest due first. An id of a task that was erased is left out."""
+    if not records:
+        return []
+    everything = everything or of_kind(engine, TASK)
+    states = {task.id: task.state for task in everything}
+    steps: dict[str | None, list[str]] = {}
+    for task in everything:
+        steps.setdefault(task.details.get("parent"), []).append(task.id)
+    sources = links.sources(engine.db, [record.number for record in records])
+    kinds = {code: kind for kind, code in engine.catalog.codes["kind"].items()}
+    tasks = []
+    for record in sorted(records, key=lambda r: (r.details.get("due", math.inf), r.number)):
+        details = details_of(record)
+        view = details.model_dump() | {
+            "due": details.due and iso(details.due, engine.zone),
+            "closed": details.closed and iso(details.closed, engine.zone),
+            "overdue": record.state == "open" and (details.due or math.inf) < now,
+            "parent": details.parent if details.parent in states else None,
+            "steps": steps.get(record.id, []),
+            "needs": [name for name in details.needs if name in states],
+            "waiting_for": [name for name in details.needs if states.get(name) in PENDING],
+            "sources": [
+                memory_id(kinds[engine.catalog["kind"][source]], source)
+                for source in sources.get(record.number, ())
+            ],
+            "id": record.id,
+            "time": iso(record.time, engine.zone),
+            **record.model_dump(include={"text", "state", "provenance"}),
+        }
+        tasks.append(Task.model_validate(view))
+    return tasks
+
+
+def remarks(task: Task) -> list[str]:
+    """What to say beside a task's text, in the brief and in a prompt."""
+    said = [f"{'overdue since' if task.overdue else 'due'} {task.due[:10]}"] if task.due else []
+    said += [f"step of {task.parent}"] if task.parent else []
+    said += [f"waits for {', '.join(task.waiting_for)}"] if task.waiting_for else []
+    return said + [f"blocked: {obstacle}" for obstacle in task.obstacles]

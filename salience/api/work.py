@@ -1,0 +1,127 @@
+"""Open work, methods and appraisal."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, cast
+
+from salience.api.base import Caller, When
+
+if TYPE_CHECKING:
+    from schemas.knowledge import Speaker
+    from schemas.operations.methods import Appraisal, Fix
+    from schemas.operations.resume import Resumption
+    from schemas.operations.tasks import Task
+    from schemas.work import MethodState, TaskState
+
+
+class WorkMethods(Caller):
+    def resume(self, project: str | None = None, *, at: When | None = None) -> "Resumption":
+        """The last documents and commands, the failures never fixed, and what is still open."""
+        return cast("Resumption", self._call("resume", project=project, at=at))
+
+    def appraise(self, action: str, *, at: When | None = None) -> "Appraisal":
+        """The risk of an action, from how similar ones turned out."""
+        return cast("Appraisal", self._call("appraise", action=action, at=at))
+
+    def tasks(
+        self,
+        project: str | None = None,
+        *,
+        state: "TaskState | Literal['all'] | None" = None,
+        at: When | None = None,
+    ) -> "list[Task]":
+        """The open and suggested tasks, or those in another state."""
+        found = self._call("list_tasks", project=project, state=state, at=at)
+        return cast("list[Task]", found.tasks)
+
+    def add_task(
+        self,
+        text: str,
+        *,
+        project: str | None = None,
+        due: When | None = None,
+        parent: str | None = None,
+        needs: Sequence[str] | None = None,
+        artifacts: Sequence[str] | None = None,
+        done_when: str | None = None,
+        speaker: "Speaker | None" = None,
+        at: When | None = None,
+    ) -> "Task":
+        """Open a task. The next success of the command `done_when` closes it."""
+        task = self._call(
+            "add_task",
+            text=text,
+            project=project,
+            due=due,
+            parent=parent,
+            needs=needs,
+            artifacts=artifacts,
+            done_when=done_when,
+            speaker=speaker,
+            at=at,
+        )
+        return cast("Task", task)
+
+    def update_task(
+        self,
+        id: str,
+        *,
+        text: str | None = None,
+        project: str | None = None,
+        due: When | None = None,
+        parent: str | None = None,
+        needs: Sequence[str] | None = None,
+        artifacts: Sequence[str] | None = None,
+        done_when: str | None = None,
+        decision: str | None = None,
+        obstacle: str | None = None,
+        unblock: bool = False,
+        speaker: "Speaker | None" = None,
+        at: When | None = None,
+    ) -> "Task":
+        """Change a task. Dependencies, artifacts, decisions and obstacles are added to its own."""
+        task = self._call(
+            "update_task",
+            id=id,
+            text=text,
+            project=project,
+            due=due,
+            parent=parent,
+            needs=needs,
+            artifacts=artifacts,
+            done_when=done_when,
+            decision=decision,
+            obstacle=obstacle,
+            unblock=unblock,
+            speaker=speaker,
+            at=at,
+        )
+        return cast("Task", task)
+
+    def close_task(
+        self,
+        id: str,
+        state: Literal["done", "dropped"] = "done",
+        *,
+        evidence: str | None = None,
+        speaker: "Speaker | None" = None,
+        at: When | None = None,
+    ) -> "Task":
+        """Close a task. Anyone but the owner must name a moment as `evidence`."""
+        task = self._call(
+            "close_task", id=id, state=state, evidence=evidence, speaker=speaker, at=at
+        )
+        return cast("Task", task)
+
+    def open_task(
+        self, id: str, *, speaker: "Speaker | None" = None, at: When | None = None
+    ) -> "Task":
+        """Accept a suggested task, or open a closed one again."""
+        return cast("Task", self._call("open_task", id=id, speaker=speaker, at=at))
+
+    def methods(self, state: "MethodState | None" = None) -> "list[Fix]":
+        """The methods that sleep has learned, the best proven first."""
+        return cast("list[Fix]", self._call("list_methods", state=state).methods)
+
+    def judge_method(self, id: str, ruling: Literal["accepted", "rejected"]) -> "Fix":
+        """Accept or reject a method, whatever its record says."""
+        return cast("Fix", self._call("judge_method", id=id, ruling=ruling))

@@ -1,0 +1,112 @@
+"""What tasks and methods keep in a memory's `details`, and what methods are learned from."""
+
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field
+
+from schemas.base import Model
+from schemas.event import EventKind, Outcome
+
+TASK = "task"
+METHOD = "method"
+DREAM = "dream"
+
+TaskState = Literal["suggested", "open", "done", "dropped"]
+MethodState = Literal["candidate", "accepted", "deferred", "rejected"]
+
+
+class TaskDetails(Model):
+    model_config = ConfigDict(extra="ignore")
+
+    origin: Literal["added", "promised"] = "added"
+    project: str | None = None
+    due: float | None = None
+    parent: str | None = None
+    needs: list[str] = Field(default_factory=list)
+    artifacts: list[str] = Field(default_factory=list)
+    decisions: list[str] = Field(default_factory=list)
+    obstacles: list[str] = Field(default_factory=list)
+    done_when: str | None = None
+    closed: float | None = None
+    closed_by: str | None = None
+    """`owner` for their word, or the id of the memory that is the evidence."""
+
+
+class Act(Model):
+    """An event, as far as it bears on a failure."""
+
+    event: int
+    time: float
+    kind: EventKind
+    text: str = ""
+    app: str = ""
+    title: str = ""
+    url: str = ""
+    duration: float = 0.0
+    outcome: Outcome | None = None
+    folder: str = ""
+    """Where a command ran, or a commit's repository."""
+    session: str = ""
+    exit: str = ""
+    output: str = ""
+    """What a command printed, if its own event says."""
+    files: list[str] = Field(default_factory=list)
+
+    @property
+    def is_commit(self) -> bool:
+        return self.kind == "message" and self.app.lower() == "git"
+
+
+class Quote(Model):
+    """Words exactly as an event gave them."""
+
+    kind: Literal["command", "corrected", "edit", "commit", "page", "output"]
+    text: str
+    event: int
+    files: list[str] = Field(default_factory=list)
+    """Those that a commit changed."""
+    url: str | None = None
+
+
+class Episode(Model):
+    """A failure and what came of it."""
+
+    time: float
+    command: Quote
+    folder: str = ""
+    output: Quote | None = None
+    """None if no recorder caught what it printed."""
+    tried: list[list[Quote]] = Field(default_factory=list)
+    """Each list of steps after which it failed in the same way."""
+    steps: list[Quote] = Field(default_factory=list)
+    pages: list[Quote] = Field(default_factory=list)
+    check: Quote | None = None
+    """The run that succeeded."""
+    retries: list[int] = Field(default_factory=list)
+    """The events of the runs that failed again."""
+
+    @property
+    def is_fixed(self) -> bool:
+        """A failure that went away by itself teaches nothing."""
+        return bool(self.check and self.steps and self.output)
+
+    def quotes(self) -> list[Quote]:
+        """The most telling first."""
+        parts = [*self.steps, self.output, self.command, self.check, *self.pages]
+        return [quote for quote in parts if quote] + [q for steps in self.tried for q in steps]
+
+
+class MethodDetails(Model):
+    model_config = ConfigDict(extra="ignore")
+
+    episodes: list[Episode]
+    """The latest few in which it worked, oldest first."""
+    worked: dict[int, float]
+    """The time of each failure that it fixed, by event."""
+    failed: dict[int, float] = Field(default_factory=dict)
+    """Likewise for each failure that went on in spite of it."""
+    ruling: Literal["accepted", "rejected"] | None = None
+    """The owner's, which overrides the record."""
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)

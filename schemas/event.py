@@ -23,12 +23,13 @@ Outcome = Literal["success", "failure"]
 
 DEFAULT_MIND = "default"
 _MIND_NAME = re.compile(r"\w[\w.@+-]{0,63}")
+_FOLDER_NAME_BYTES = 255
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def check_mind_name(name: str) -> str:
     """A mind's name is also its folder's, so it can hold no separator and no leading dot."""
-    if not _MIND_NAME.fullmatch(name):
+    if not _MIND_NAME.fullmatch(name) or len(name.encode()) > _FOLDER_NAME_BYTES:
         raise ValueError(
             "a mind's name is 1 to 64 letters, digits or _ . @ + -, and cannot start with . @ + -"
         )

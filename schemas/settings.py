@@ -51,8 +51,10 @@ class ServerSettings(Model):
     """Where `salience run` serves HTTP."""
     allowed_hosts: list[str] = Field(default_factory=list)
     """Other names by which the HTTP API may be called, such as that of a TLS proxy."""
-    open_minds: int = Field(default=64, ge=1)
+    open_minds: int = Field(default=256, ge=1)
     """How many minds `salience run` keeps in memory. Others are opened when they are needed."""
+    memory_mb: int = Field(default=1500, ge=1)
+    """On Linux, `salience run` also closes idle minds while its own memory is above this."""
 
 
 class SourceSettings(Model):

@@ -2,7 +2,7 @@
 
 import math
 import re
-from datetime import UTC, date, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 
 MINUTE = 60.0
 HOUR = 3_600.0
@@ -52,7 +52,11 @@ def _from_number(value: float) -> datetime:
 
 
 def localize(instant: datetime, zone: tzinfo) -> datetime:
-    return instant if instant.tzinfo else instant.replace(tzinfo=zone)
+    local = instant if instant.tzinfo else instant.replace(tzinfo=zone)
+    # Some zones were once offset by odd seconds, which JSON would drop on the way to an owner.
+    offset = local.utcoffset() or timedelta()
+    odd = -offset % timedelta(minutes=1)
+    return local.astimezone(timezone(offset + odd)) if odd else local
 
 
 def from_seconds(seconds: float, zone: tzinfo) -> datetime:

@@ -1,7 +1,8 @@
 """The long-running owner. It takes over the minds that are its due, and keeps few of them open.
 
 Owning a mind costs a file descriptor. An open one also costs its store, indexes and stage state,
-so past `server.open_minds` the least recently used is put away until it is next needed.
+so past `server.open_minds` or `server.memory_mb` the least recently used is put away until it is
+next needed.
 """
 
 import logging
@@ -31,6 +32,8 @@ _RETRY_SECONDS = 0.05
 _COMPLAIN_AFTER_SECONDS = 10.0
 # After this long without use a mind's indexes are saved, so that no question waits for them.
 _QUIET_SECONDS = 20.0
+# Never closed for memory's sake: the stages may be at work on as many at once.
+_SPARED_MINDS = 8
 _DESCRIPTORS_WANTED = 65_536
 
 log = logging.getLogger("salience.run")
@@ -132,8 +135,11 @@ class Resident(Host):
             self._put_away.discard(mind)
 
     def _put_away_surplus(self) -> None:
+        limits = self.settings.server
         with self._use_lock:
-            surplus = len(self._last_used) - self.settings.server.open_minds
+            surplus = len(self._last_used) - limits.open_minds
+            if len(self._last_used) > _SPARED_MINDS and _own_megabytes() > limits.memory_mb:
+                surplus = max(surplus, 1)
             oldest = list(self._last_used)[:surplus] if surplus > 0 else []
         for mind in oldest:
             with self._if_idle(mind) as engine:
@@ -213,6 +219,15 @@ class Resident(Host):
                 with suppress(ValueError):
                     names.append(check_mind_name(folder.name))
         return names
+
+
+def _own_megabytes() -> float:
+    """Resident memory less mapped files, which the system can take back. 0 where it is unknown."""
+    try:
+        _, resident, shared, *_ = Path("/proc/self/statm").read_text().split()
+    except OSError:
+        return 0.0
+    return (int(resident) - int(shared)) * resource.getpagesize() / 1e6
 
 
 def _allow_many_files() -> None:

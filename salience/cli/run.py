@@ -52,6 +52,8 @@ class _OnceAMinute(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         if not record.name.startswith(("aiokafka", "faust", "mode")):
             return True
+        if "CoordinatorNotAvailable" in record.getMessage():
+            return False  # a new cluster is still making its table of groups
         place = record.pathname, record.lineno
         if record.created - self._said.get(place, 0.0) < _REPEAT_SECONDS:
             return False

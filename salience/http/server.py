@@ -6,6 +6,7 @@ import signal
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from importlib import import_module
 from pathlib import Path
 
 import uvicorn
@@ -42,13 +43,14 @@ async def _run(
 
         worker = Worker(resident, kafka)
     load_encoder(resident.settings.model, resident.settings.embedding)
+    import_module("pipeline.knowledge.hook")  # all of Cache, so that no event waits for it
     stop = asyncio.Event()
     for ending in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(ending, stop.set)
     server = Server(create_app(resident), stop, lambda: on_ready(_url(door)))
     if not kafka:
         resident.assign(lambda mind: True)
-        await server.serve([door])
+        await server.serve([_opened(door)])
         return
     working = asyncio.create_task(worker.run(stop))
     working.add_done_callback(lambda _: stop.set())
@@ -56,7 +58,7 @@ async def _run(
     await asyncio.wait([working, joined], return_when=asyncio.FIRST_COMPLETED)
     joined.cancel()
     if not stop.is_set():
-        await server.serve([door])
+        await server.serve([_opened(door)])
     await working
 
 
@@ -102,6 +104,14 @@ def _bind(settings: ServerSettings, port: int | None) -> socket.socket:
         raise SalienceError(
             f"cannot listen on {settings.bind}:{wanted}: {error.strerror}"
         ) from None
+    # Until it listens, this option would let another worker bind the same port.
+    door.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
+    return door
+
+
+def _opened(door: socket.socket) -> socket.socket:
+    """With the option back, so that connections left closing do not block a restart."""
+    door.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     return door
 
 

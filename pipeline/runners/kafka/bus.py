@@ -21,7 +21,8 @@ from pipeline.runners.kafka.topics import TooLargeError, Topics
 from schemas.errors import BrokerError
 
 BATCH_MESSAGES = 256
-BATCH_BYTES = 2**20
+# A batch holds its mind's lock, and a question waits for it: this much text takes about a second.
+BATCH_BYTES = 100_000
 COMMIT_EVERY_SECONDS = 1
 RESEND_SECONDS = 1
 CHECK_GROUP_SECONDS = 3
@@ -148,7 +149,13 @@ class Bus:
         try:
             await work(batch)
         except Exception as error:
-            self.fail(error)
+            if not self._stopping:
+                first = batch[0]
+                place = f"{first.topic}:{first.partition}:{first.offset}"
+                log.error(
+                    "The batch of %d from %s on failed; it will come again.", len(batch), place
+                )
+                self.fail(error)
             return
         for message in batch:
             done[message.tp] = message.offset + 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from pipeline.intake import BATCH_ROWS
 from schemas.event import Event
 
 # A quarter of the megabyte that topics usually allow. A larger event travels alone.
@@ -15,7 +16,7 @@ def pack(events: Sequence[Event]) -> Iterator[tuple[list[Event], bytes]]:
     size = 0
     for event in events:
         part = event.model_dump_json(exclude_none=True).encode()
-        if run and size + len(part) > MESSAGE_BYTES:
+        if len(run) == BATCH_ROWS or (run and size + len(part) > MESSAGE_BYTES):
             yield run, b"[%b]" % b",".join(parts)
             run, parts, size = [], [], 0
         run.append(event)

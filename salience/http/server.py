@@ -28,7 +28,7 @@ def serve(
     """Run until SIGINT or SIGTERM. The port answers only once everything else is ready."""
     with running(home, alone=kafka is None), closing(Resident(home, mind, kafka)) as resident:
         settings = resident.settings.server
-        with _bind(settings, port) as door:
+        with bind(settings, port) as door:
             # Not `asyncio.run`: it cancels what is left, and Faust restarts a cancelled agent.
             loop = asyncio.new_event_loop()
             asyncio.set_event_loop(loop)
@@ -47,7 +47,7 @@ async def _run(
     stop = asyncio.Event()
     for ending in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(ending, stop.set)
-    server = Server(create_app(resident), stop, lambda: on_ready(_url(door)))
+    server = Server(create_app(resident), stop, lambda: on_ready(url_of(door)))
     if not kafka:
         resident.assign(lambda mind: True)
         await server.serve([_opened(door)])
@@ -89,7 +89,7 @@ class Server(uvicorn.Server):
         yield
 
 
-def _bind(settings: ServerSettings, port: int | None) -> socket.socket:
+def bind(settings: ServerSettings, port: int | None) -> socket.socket:
     """Without a port of its own, a second worker on one machine takes any that is free."""
     door = socket.socket(socket.AF_INET6 if ":" in settings.bind else socket.AF_INET)
     door.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -100,7 +100,7 @@ def _bind(settings: ServerSettings, port: int | None) -> socket.socket:
         door.close()
         chosen = port is not None or "port" in settings.model_fields_set
         if error.errno == errno.EADDRINUSE and not chosen:
-            return _bind(settings, 0)
+            return bind(settings, 0)
         raise SalienceError(
             f"cannot listen on {settings.bind}:{wanted}: {error.strerror}"
         ) from None
@@ -115,6 +115,6 @@ def _opened(door: socket.socket) -> socket.socket:
     return door
 
 
-def _url(door: socket.socket) -> str:
+def url_of(door: socket.socket) -> str:
     host, port = door.getsockname()[:2]
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

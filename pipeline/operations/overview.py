@@ -1,0 +1,38 @@
+"""The days, apps and kinds that a mind has."""
+
+import numpy as np
+
+from pipeline import clock, views
+from pipeline.engine import Engine
+from pipeline.store import overview, replay
+from schemas.knowledge import SUGGESTION
+from schemas.operations.browse import Listing
+from schemas.operations.overview import GetOverview, ListSuppressed, Overview
+from schemas.times import from_seconds
+from stages.catalog import Catalog
+
+_MOST_APPS = 200
+
+
+def get_overview(engine: Engine, request: GetOverview) -> Overview:
+    zone = engine.zone
+    days = {from_seconds(start, zone).date() for start in overview.active_quarters(engine.db)}
+    return Overview(
+        mind=engine.name,
+        today=from_seconds(clock.now(None, zone), zone).date().isoformat(),
+        days=[day.isoformat() for day in sorted(days)],
+        apps=_commonest(engine.catalog, "app")[:_MOST_APPS],
+        kinds=_commonest(engine.catalog, "kind"),
+        suggestions=len(replay.in_state(engine.db, SUGGESTION, "suggested")),
+    )
+
+
+def _commonest(catalog: Catalog, column: str) -> list[str]:
+    codes = catalog.codes[column]
+    counts = np.bincount(catalog[column][catalog["recallable"]], minlength=len(codes) + 1)
+    return sorted((name for name in codes if counts[codes[name]]), key=lambda n: -counts[codes[n]])
+
+
+def list_suppressed(engine: Engine, request: ListSuppressed) -> Listing:
+    newest = np.flatnonzero(engine.catalog["suppressed"])[::-1][: request.limit]
+    return Listing(memories=views.answers(engine, dict.fromkeys(newest.tolist(), 0.0)))

@@ -1,0 +1,94 @@
+"""The memory palace: a map of what a mind holds."""
+
+import numpy as np
+
+from consolidation.wording import clip
+from pipeline import forgetting
+from pipeline.engine import Engine
+from pipeline.palace import layout
+from pipeline.palace.choosing import KNOWN, UNSORTED, Plan, choose
+from pipeline.store import memories
+from schemas.errors import UsageError
+from schemas.memory import PROJECT
+from schemas.operations.palace import GetPalace, Palace, Room, Star
+from stages.geometry import Scores
+from stages.retention import retention
+
+_NAMES = {UNSORTED: "In no project", KNOWN: "What it knows"}
+_TEXT_CHARACTERS = 140
+# In the map's units. Between rooms there is space for a name.
+_CLUSTER_GAP, _WALL, _ROOM_GAP = 0.2, 0.4, 0.3
+_WIDTH = 1.5
+
+
+def get_palace(engine: Engine, request: GetPalace) -> Palace:
+    only = None if request.project is None else engine.memories.named(request.project)
+    if only and only.kind != PROJECT:
+        raise UsageError(f"{only.id} is not a project")
+    catalog, fading = engine.catalog, engine.settings.forgetting
+    kept = retention(catalog, slice(None), forgetting.present(engine), fading)
+    choice = choose(engine, kept, only.number if only else None, request.limit)
+    if not choice.rooms:
+        return Palace(rooms=[], size=0)
+    floors = [_floor(plan) for plan in choice.rooms]
+    radii = [radius for _, radius in floors]
+    gap = _ROOM_GAP * float(np.mean(radii))
+    centres = layout.pack(radii, gap, _similarity(engine, choice.rooms), _WIDTH)
+    placed = {number for places, _ in floors for number in places}
+    projects = [plan.project for plan in choice.rooms if plan.project > 0]
+    records = memories.fetch(engine.db, [*placed, *projects])
+
+    def star(number: int, place: complex) -> Star:
+        record = records[number]
+        sources = choice.sources[number].tolist() if number in choice.sources else []
+        return Star(
+            id=record.id,
+            kind=record.kind,
+            text=clip(record.text, _TEXT_CHARACTERS),
+            x=round(place.real, 2),
+            y=round(place.imag, 2),
+            retention=round(kept[number], 4),
+            wins=catalog["wins"][number],
+            dormant=kept[number] < fading.threshold,
+            valence=round(record.valence, 3),
+            provenance=record.provenance,
+            sources=[records[source].id for source in sources if source in placed],
+        )
+
+    rooms = [
+        Room(
+            id=records[plan.project].id if plan.project > 0 else None,
+            name=records[plan.project].text if plan.project > 0 else _NAMES[plan.project],
+            x=round(centre.real, 2),
+            y=round(centre.imag, 2),
+            radius=round(radius, 2),
+            size=plan.size,
+            stars=[star(number, centre + place) for number, place in places.items()],
+        )
+        for plan, (places, radius), centre in zip(choice.rooms, floors, centres, strict=True)
+    ]
+    return Palace(rooms=rooms, size=choice.size)
+
+
+def _floor(plan: Plan) -> tuple[dict[int, complex], float]:
+    """Each memory's place, from the middle of its room, and the room's radius."""
+    flowers = [layout.sunflower(len(c.members), c.schema, bool(c.schema)) for c in plan.clusters]
+    radii = [layout.reach(flower) for flower in flowers]
+    centres = layout.pack(radii, _CLUSTER_GAP)
+    middle, radius = layout.enclose(centres, radii)
+    places: dict[int, complex] = {}
+    for cluster, flower, centre in zip(plan.clusters, flowers, centres - middle, strict=True):
+        if cluster.schema:
+            places[cluster.schema] = centre
+        places.update(zip(cluster.members.tolist(), centre + flower, strict=True))
+    return places, radius + _WALL
+
+
+def _similarity(engine: Engine, plans: list[Plan]) -> Scores:
+    """Projects come first, and the other rooms resemble none."""
+    projects = [plan.project for plan in plans if plan.project > 0]
+    similarity = np.zeros((len(plans), len(plans)))
+    if len(projects) > 1:
+        vectors = engine.vectors.get(projects)
+        similarity[: len(projects), : len(projects)] = vectors @ vectors.T
+    return similarity

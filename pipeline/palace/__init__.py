@@ -1,0 +1,1 @@
+"""The memory palace: what goes on the map, and where."""

@@ -33,12 +33,13 @@ def show(engine: Engine, request: Show) -> Trail:
     db = engine.db
     record = engine.memories.named(request.id)
     number = record.number
-    beneath = list(views.descend(number, links.beneath(db, [number])))[1:]
+    beneath = list(views.descend(number, links.beneath(db, [number])))[1:][: request.limit]
     seen = sightings.of(db, [number], limit=_EVENTS_OF_MEMORY)
     seen |= sightings.of(db, beneath, limit=_EVENTS_OF_SOURCE)
     shown = {event for sighted in seen.values() for _, event in sighted.matching}
+    own = views.answers(engine, {number: 0.0}) if request.limit else views.listing(engine, [record])
     return Trail(
-        memory=views.listing(engine, [record])[0],
+        memory=own[0],
         sources=views.answers(engine, dict.fromkeys(beneath, 0.0)),
         events=[stored.event for stored in events.fetch(db, shown, engine.zone)],
         part_of=views.answers(

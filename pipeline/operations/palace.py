@@ -16,9 +16,11 @@ from stages.retention import retention
 
 _NAMES = {UNSORTED: "In no project", KNOWN: "What it knows"}
 _TEXT_CHARACTERS = 140
-# In the map's units. Between rooms there is space for a name.
-_CLUSTER_GAP, _WALL, _ROOM_GAP = 0.2, 0.4, 0.3
-_WIDTH = 1.5
+# In the map's units: the space around a schema, between clusters, and inside a room's wall.
+_HUB, _CLUSTER_GAP, _WALL = 1.1, 0.3, 0.3
+# As a share of the mean room's radius: space for a name.
+_ROOM_GAP = 0.4
+_WIDTH = 1.4  # of the map, to a height of 1
 
 
 def get_palace(engine: Engine, request: GetPalace) -> Palace:
@@ -72,16 +74,22 @@ def get_palace(engine: Engine, request: GetPalace) -> Palace:
 
 def _floor(plan: Plan) -> tuple[dict[int, complex], float]:
     """Each memory's place, from the middle of its room, and the room's radius."""
-    flowers = [layout.sunflower(len(c.members), c.schema, bool(c.schema)) for c in plan.clusters]
+    schemas = [cluster for cluster in plan.clusters if cluster.schema]
+    inner = schemas or plan.clusters
+    flowers = [layout.sunflower(len(c.members), c.schema, _HUB * bool(c.schema)) for c in inner]
     radii = [layout.reach(flower) for flower in flowers]
     centres = layout.pack(radii, _CLUSTER_GAP)
     middle, radius = layout.enclose(centres, radii)
     places: dict[int, complex] = {}
-    for cluster, flower, centre in zip(plan.clusters, flowers, centres - middle, strict=True):
+    for cluster, flower, centre in zip(inner, flowers, centres - middle, strict=True):
         if cluster.schema:
             places[cluster.schema] = centre
         places.update(zip(cluster.members.tolist(), centre + flower, strict=True))
-    return places, radius + _WALL
+    # Moments of no schema circle the schemas.
+    strays = [n for cluster in plan.clusters[len(inner) :] for n in cluster.members.tolist()]
+    orbit = layout.sunflower(len(strays), plan.project, radius + _CLUSTER_GAP)
+    places.update(zip(strays, orbit, strict=True))
+    return places, max(radius, layout.reach(orbit)) + _WALL
 
 
 def _similarity(engine: Engine, plans: list[Plan]) -> Scores:

@@ -26,7 +26,7 @@ _MOST_IN_CLUSTER = 400
 @dataclass(slots=True)
 class Cluster:
     schema: int
-    """0 for memories that only share an app or a kind."""
+    """0 for memories that are in none."""
     members: Numbers
     """The most worth showing first."""
 
@@ -36,6 +36,7 @@ class Plan:
     project: int
     size: int
     clusters: list[Cluster] = field(default_factory=list)
+    """Those of schemas first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,8 +78,8 @@ def choose(engine: Engine, retention: Scores, only: int | None, limit: int) -> C
         loose = np.flatnonzero(free & (room_of == room))
         loose = loose[np.argsort(-retention[loose], kind="stable")]
         # Before a first sleep, apps are all that there is to go by.
-        column = {KNOWN: "kind", UNSORTED: "app"}.get(room)
-        plan.clusters += _loose(loose, catalog[column][loose] if column else np.zeros_like(loose))
+        apps = catalog["app"][loose] if room == UNSORTED else np.zeros_like(loose)
+        plan.clusters += _loose(loose, apps)
     ordered = sorted(plans.values(), key=lambda plan: (plan.project <= 0, abs(plan.project)))
     _trim([cluster for plan in ordered for cluster in plan.clusters], limit)
     return Choice([plan for plan in ordered if plan.clusters], sources, int(mapped.sum()))

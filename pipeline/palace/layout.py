@@ -12,21 +12,21 @@ Points = np.ndarray[tuple[int, ...], np.dtype[np.complex128]]
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 # In Vogel's spiral, r = 0.6 sqrt(n) keeps neighbours about one unit apart.
 _SPIRAL = 0.6
-# The first so many places stay empty, to leave room for a schema in the middle.
-_HUB_PLACES = 3
+_FIRST_PLACE = 0.3
 _BEARINGS = np.exp(2j * np.pi * np.arange(36) / 36)
 # How much being near its closest relative counts for, beside being near the middle.
 _KINSHIP = 0.35
 
 
-def sunflower(count: int, seed: int, around_hub: bool) -> Points:
-    places = np.arange(count) + (_HUB_PLACES if around_hub else 0.3)
+def sunflower(count: int, seed: int, hollow: float = 0.0) -> Points:
+    """Evenly spread points, from the middle outwards. None is nearer to it than `hollow`."""
+    places = np.arange(count) + max((hollow / _SPIRAL) ** 2, _FIRST_PLACE)
     return np.asarray(_SPIRAL * np.sqrt(places) * np.exp(1j * (seed + _GOLDEN_ANGLE * places)))
 
 
 def reach(points: Points) -> float:
     """A radius that holds these points. It grows in steps, so one more seldom changes it."""
-    return float(np.ceil(2 * np.abs(points).max(initial=0.0)) / 2 + 0.5)
+    return float(np.ceil(2 * np.abs(points).max(initial=0.0)) / 2 + 0.35)
 
 
 def pack(

@@ -47,6 +47,8 @@ class Show(Request[Trail]):
     access = "read"
 
     id: str
+    limit: int | None = Field(default=None, ge=1, le=2**31)
+    """Only the most telling so many sources, and of the memory's event ids only a few."""
 
 
 class Contest(Model):

@@ -1,0 +1,232 @@
+// Search. Typing only peeks; Enter asks, which strengthens what is found.
+
+import { call } from "../api.js";
+import { el, fill, icon, marked, said, tame } from "../dom.js";
+import { addDays, counted, number, shortDay, when } from "../format.js";
+import { SEARCH } from "../icons.js";
+import * as parts from "../parts.js";
+import { reason } from "./reason.js";
+
+const TYPING_PAUSE_MS = 140;
+const MOST_CUE_CHARACTERS = 1000;
+const RANKINGS = [
+  ["volume", "Max volume", "A few different things: each result must add to those above it."],
+  ["top", "Top-k", "The closest matches, however alike they are."],
+];
+const NO_FILTERS = { app: "", kind: "", since: "", until: "", suppressed: false };
+// Kept while the tab is open, and nowhere else.
+const asked = { cue: "", ranking: "volume", k: "7", ...NO_FILTERS };
+
+export default async function search({ overview, signal, whenShown }) {
+  const results = el(".results");
+  const verdict = el("p.verdict", { role: "status" });
+  const filters = el(".filters");
+  const input = el("input", {
+    id: "cue",
+    type: "search",
+    value: asked.cue,
+    placeholder: "What are you trying to remember?",
+    "aria-label": "Search",
+    "data-key": "cue",
+    maxlength: MOST_CUE_CHARACTERS,
+    autocomplete: "off",
+    spellcheck: "false",
+    dir: "auto",
+  });
+  let running = new AbortController();
+  let timer, status;
+
+  async function run(peek = true) {
+    clearTimeout(timer);
+    running.abort();
+    running = new AbortController();
+    const stop = AbortSignal.any([signal, running.signal]);
+    results.ariaBusy = "true";
+    let content;
+    let summary = "";
+    try {
+      if (asked.cue.trim()) {
+        const answer = await call("recall", request(peek), stop);
+        [summary, content] = [summaryOf(answer), answered(answer, clearFilters)];
+      } else {
+        status ??= await call("status", {}, stop);
+        content = welcome(status, overview, suggest);
+      }
+    } catch (error) {
+      content = parts.failure(error);
+    }
+    if (stop.aborted) return;
+    results.ariaBusy = null;
+    fill(verdict, summary);
+    fill(results, content);
+  }
+
+  function set(name, value) {
+    asked[name] = value;
+    run();
+  }
+
+  function suggest(cue) {
+    input.value = cue;
+    input.focus();
+    set("cue", cue);
+  }
+
+  function clearFilters() {
+    Object.assign(asked, NO_FILTERS);
+    fill(filters, filterFields(overview, set));
+    suggest(asked.cue);
+  }
+
+  input.addEventListener("input", () => {
+    asked.cue = input.value;
+    results.ariaBusy = "true";
+    clearTimeout(timer);
+    timer = setTimeout(run, TYPING_PAUSE_MS);
+  });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    run(false);
+  };
+  fill(filters, filterFields(overview, set));
+  whenShown(() => {
+    if (document.getElementById("trail").hidden) input.focus();
+    input.setSelectionRange(asked.cue.length, asked.cue.length);
+    run();
+  });
+  return el(
+    ".search",
+    { onkeydown: (event) => walk(event, input, results) },
+    el("h1.unseen", "Search"),
+    el("form.ask", { role: "search", onsubmit }, icon(SEARCH), input),
+    filters,
+    el(".ranking", rankingToggle(set), verdict),
+    results,
+  );
+}
+
+function request(peek) {
+  return {
+    cue: asked.cue,
+    k: Number(asked.k),
+    diversity: asked.ranking === "top" ? 0 : 0.5,
+    app: asked.app || null,
+    kind: asked.kind || null,
+    since: asked.since || null,
+    until: asked.until ? addDays(asked.until, 1) : null,
+    include_suppressed: asked.suppressed,
+    explain: true,
+    peek,
+  };
+}
+
+function filterFields(overview, set) {
+  const menu = (name, any, names) => {
+    const options = [["", any], ...names.map((each) => [each, tame(each)])];
+    if (!names.includes(asked[name])) asked[name] = "";
+    return parts.select(options, asked[name], (value) => set(name, value));
+  };
+  const date = (name) => {
+    const onchange = (event) => set(name, event.target.value);
+    return el("input", { type: "date", value: asked[name], max: "9998-12-31", onchange });
+  };
+  const seats = ["3", "7", "15", "30"].map((count) => [count, count]);
+  const onchange = (event) => set("suppressed", event.target.checked);
+  return [
+    parts.field("App", menu("app", "Any", overview.apps)),
+    parts.field("Kind", menu("kind", "Any", overview.kinds)),
+    parts.field("From", date("since")),
+    parts.field("To", date("until")),
+    parts.field("Results", parts.select(seats, asked.k, (value) => set("k", value))),
+    el(
+      "label.check",
+      el("input", { type: "checkbox", checked: asked.suppressed, onchange }),
+      "Suppressed too",
+    ),
+  ];
+}
+
+function rankingToggle(set) {
+  const choice = ([value, label, title]) => {
+    const given = { type: "radio", name: "ranking", checked: asked.ranking === value };
+    return el("label", { title }, el("input", { ...given, onchange: () => set("ranking", value) }), label);
+  };
+  return el(".toggle", { role: "radiogroup", "aria-label": "Ranking" }, RANKINGS.map(choice));
+}
+
+/** The arrow keys go from the question down through the results. */
+function walk(event, input, results) {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const stops = [input, ...results.querySelectorAll(".result > .card")];
+  if (!step || !stops.includes(event.target)) return;
+  event.preventDefault();
+  stops[stops.indexOf(event.target) + step]?.focus();
+}
+
+function summaryOf({ memories, digest }) {
+  if (!memories.length) return "No results.";
+  const found = counted(memories.length, "result");
+  if (digest) return `${found} that sum up the period, in order of time.`;
+  if (asked.ranking === "top") return `${found}: the closest matches, however alike they are.`;
+  const folded = memories.reduce((sum, memory) => sum + memory.similar, 0);
+  return `${found}, chosen to differ${folded ? `, standing for ${number(folded)} more like them` : ""}.`;
+}
+
+function answered({ memories, warnings, period }, clearFilters) {
+  const strongest = Math.max(...memories.map((memory) => memory.score));
+  const result = (memory) =>
+    el(
+      "li.result",
+      parts.card(memory, el("span.text", marked(memory.snippet, memory.marks))),
+      memory.why && reason(memory, strongest),
+    );
+  return [
+    warnings.map(parts.notice),
+    period?.words && periodNote(period),
+    memories.length ? el("ol", memories.map(result)) : nothingFound(clearFilters),
+  ];
+}
+
+function periodNote({ words, since, until, applied }) {
+  const ends = [since && `from ${when(since)}`, until && `until ${when(until)}`].filter(Boolean);
+  const outcome = applied ? "." : ". Nothing matched then, so these are from other times.";
+  return el("p.period", "“", said(words), `” is ${ends.join(" ")}${outcome}`);
+}
+
+function nothingFound(clearFilters) {
+  if (Object.keys(NO_FILTERS).some((name) => asked[name])) {
+    const clear = el("button.button", { onclick: clearFilters }, "Clear the filters");
+    return parts.empty("Nothing comes to mind", "The filters may be hiding it.", clear);
+  }
+  return parts.empty("Nothing comes to mind", "Try other words for it, or a period: “last week”.");
+}
+
+function welcome(status, overview, suggest) {
+  if (!status.events) return [status.warnings.map(parts.notice), parts.nothingRecorded()];
+  const funnel = [
+    [status.events, "events", "arrived"],
+    [status.memories.moment, "moments", "were new"],
+    [status.winners, "winners", "held attention"],
+    [status.memories.schema, "schemas", "were learned in sleep"],
+  ];
+  const stage = ([count, name, what]) =>
+    el(
+      "li",
+      el("strong", number(count)),
+      el("span", el("b", name), ` ${what}`),
+      parts.meter(Math.sqrt(count / Math.max(...funnel.map(([each]) => each)))),
+    );
+  const latest = overview.days.at(-1);
+  const example = (cue) => el("button.button", { onclick: () => suggest(cue) }, cue);
+  return [
+    status.warnings.map(parts.notice),
+    parts.section(
+      `${shortDay(status.first_event)} to ${shortDay(status.last_event)}`,
+      el("ol.funnel", funnel.map(stage)),
+    ),
+    parts.section(
+      "Ask in your own words",
+      el(".controls", [latest && `what was I doing on ${latest}`, "that error"].filter(Boolean).map(example)),
+    ),
+  ];
+}

@@ -1,0 +1,132 @@
+// A day: a lane for each project, and its blocks of work in order.
+
+import { call } from "../api.js";
+import { projectColours } from "../colours.js";
+import { el, isTyping, said, tame } from "../dom.js";
+import { addDays, clock, counted, duration, hourOf, longDay, mondayOf } from "../format.js";
+import { BACK, FORWARD } from "../icons.js";
+import * as parts from "../parts.js";
+import { here, link } from "../place.js";
+import { week } from "./week.js";
+
+const MOST_LANES = 7;
+const DOCUMENTS_SHOWN = 3;
+const MOST_TICKS = 8;
+const UNNAMED = "In no project";
+
+export default async function timeline({ overview, params, signal, whenShown }) {
+  const { days, today } = overview;
+  if (!days.length) return [parts.heading("Timeline", ""), parts.nothingRecorded()];
+  const isDate = /^[1-9]\d{3}-\d\d-\d\d$/.test(params.day) && !isNaN(Date.parse(params.day));
+  const day = isDate ? params.day : (days.findLast((each) => each <= today) ?? days[0]);
+  const monday = mondayOf(day);
+  const [spent, projects] = await Promise.all([
+    call("timeline", { when: day }, signal),
+    call("projects", { since: monday, until: addDays(monday, 7) }, signal),
+  ]);
+  const colourOf = projectColours(projects.projects.map((project) => project.id));
+  const earlier = days.findLast((each) => each < day);
+  const later = days.find((each) => each > day);
+  const go = (to) => to && (location.hash = link("timeline", { day: to }));
+  const onKey = (event) => {
+    if (!isTyping(event) && !here().open) go({ ArrowLeft: earlier, ArrowRight: later }[event.key]);
+  };
+  whenShown(() => addEventListener("keydown", onKey, { signal }));
+  // A year is complete, as far as the field knows, from its first digit.
+  const onchange = ({ target }) => target.validity.valid && go(target.value);
+  const picker = { type: "date", value: day, min: days[0], max: days.at(-1), onchange };
+  const total = `${duration(spent.seconds)} of activity in ${counted(spent.blocks.length, "block")}`;
+  return el(
+    ".timeline",
+    parts.heading(
+      longDay(day),
+      spent.blocks.length ? total : "No activity",
+      parts.iconButton(BACK, "Earlier day", () => go(earlier), !earlier),
+      el("input", { ...picker, "aria-label": "Day", "data-key": "day" }),
+      parts.iconButton(FORWARD, "Later day", () => go(later), !later),
+    ),
+    spent.blocks.length && lanes(spent.blocks, day, colourOf),
+    el(
+      ".columns",
+      spent.blocks.length
+        ? parts.section("The day in order", agenda(spent, colourOf))
+        : parts.empty("Nothing was recorded that day", "The arrows go to the nearest days with activity."),
+      week(projects, monday, day, colourOf),
+    ),
+  );
+}
+
+function lanes(blocks, day, colourOf) {
+  const first = Math.floor(hourOf(blocks[0].start, day));
+  const hours = Math.max(1, Math.ceil(hourOf(blocks.at(-1).end, day)) - first);
+  const across = (stamp) => (hourOf(stamp, day) - first) / hours;
+  const piece = (block) =>
+    el("i", {
+      title: `${clock(block.start)} to ${clock(block.end)} · ${tame(nameOf(block))}`,
+      vars: { from: across(block.start), to: across(block.end), colour: colourOf(block.project_id) },
+      onclick: () => reveal(blocks.indexOf(block)),
+    });
+  const lane = ({ name, own }) =>
+    el(".lane", el("span.name", said(name)), el(".track", own.map(piece)), el("small", duration(total(own))));
+  const step = Math.ceil(hours / MOST_TICKS);
+  const ticks = Array.from({ length: Math.floor(hours / step) + 1 }, (_, count) =>
+    el("span", { vars: { from: (count * step) / hours } }, String(first + count * step).padStart(2, "0")),
+  );
+  // The list below says the same, and is the way in for a keyboard or a screen reader.
+  return el(
+    ".lanes",
+    { "aria-hidden": "true", vars: { hours } },
+    el(".lane.whole-day", el("span.name", "The whole day"), el(".track", blocks.map(piece)), el("small")),
+    byProject(blocks).map(lane),
+    el(".lane.ticks", el("span.name"), el(".track", ticks), el("small")),
+  );
+}
+
+function total(blocks) {
+  return blocks.reduce((sum, block) => sum + block.seconds, 0);
+}
+
+function nameOf(block) {
+  return block.project ?? block.documents[0]?.app ?? UNNAMED;
+}
+
+function byProject(blocks) {
+  const groups = [...Map.groupBy(blocks, (block) => block.project_id).values()]
+    .map((own) => ({ name: own[0].project ?? UNNAMED, own }))
+    .sort((a, b) => total(b.own) - total(a.own));
+  if (groups.length <= MOST_LANES) return groups;
+  const rest = groups.splice(MOST_LANES - 1);
+  return [...groups, { name: `${rest.length} others`, own: rest.flatMap((group) => group.own) }];
+}
+
+function reveal(place) {
+  const row = document.querySelectorAll(".agenda .block")[place];
+  row.scrollIntoView({ block: "center" });
+  row.focus({ preventScroll: true });
+}
+
+function agenda({ blocks, gaps }, colourOf) {
+  const gapBefore = new Map(gaps.map((gap) => [gap.end, gap]));
+  const line = ({ id, title, app, seconds }) =>
+    el("li", parts.opener(".line", id, said(title), app && el("em", said(app)), el("small", duration(seconds))));
+  const row = (block) => {
+    const gap = gapBefore.get(block.start);
+    const rest = block.documents.slice(DOCUMENTS_SHOWN);
+    const name = said(nameOf(block));
+    return [
+      gap && el("li.gap", `${duration(gap.seconds)} away`),
+      el(
+        "li.block",
+        { tabindex: "-1", vars: { colour: colourOf(block.project_id) } },
+        el("time", clock(block.start)),
+        el(
+          ".doing",
+          el("h3", block.project_id ? parts.opener("", block.project_id, name) : name, el("small", duration(block.seconds))),
+          el("ul", block.documents.slice(0, DOCUMENTS_SHOWN).map(line)),
+          rest.length && el("details", el("summary", `${rest.length} more`), el("ul", rest.map(line))),
+        ),
+      ),
+    ];
+  };
+  return el("ol.agenda", blocks.map(row));
+}

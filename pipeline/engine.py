@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 import duckdb
 
+from pipeline.blas import one_blas_thread
 from pipeline.embedding.space import Space, fitting_encoder, space_of
 from pipeline.erasure.purge import open_store
 from pipeline.flow import Flow
@@ -123,7 +124,7 @@ class Engine:
     @contextmanager
     def reading(self) -> Iterator[None]:
         """Hold the lock, and turn a failure of the disk or the database into one sentence."""
-        with self.lock:
+        with self.lock, one_blas_thread():
             try:
                 yield
             except (duckdb.Error, OSError) as error:

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
 
 from pipeline.store.database import Database, listed
 from schemas.messages import Sighting, StoredEvent
@@ -132,11 +135,18 @@ def of(
     db: Database, memories: Iterable[int], scope: Scope = EVERYTHING, limit: int | None = None
 ) -> dict[int, Seen]:
     condition, parameters = scope.condition()
-    rows = db.rows(
-        f"""SELECT memory, min(time), max(time),
-            list_reverse_sort(list((time, event)) FILTER (matches))[:{limit or ""}]
-        FROM (SELECT *, {condition} AS matches FROM sightings WHERE memory IN {listed(memories)})
-        GROUP BY memory""",
+    # Grouped here: for a few rows, DuckDB takes longer to set up a GROUP BY than to read them.
+    columns = db.arrays(
+        f"SELECT memory, time, event, ({condition}) IS TRUE AS matches FROM sightings"
+        f" WHERE memory IN {listed(memories)}",
         *parameters,
     )
-    return {memory: Seen(first, last, matching or []) for memory, first, last, matching in rows}
+    order = np.lexsort((columns["event"], columns["time"], columns["memory"]))[::-1]
+    memory, time, event, matches = (np.asarray(column)[order] for column in columns.values())
+    starts = np.flatnonzero(np.diff(memory, prepend=-1)).tolist()
+    seen = {}
+    for start, stop in pairwise([*starts, len(memory)]):
+        kept = start + np.flatnonzero(matches[start:stop])[:limit]
+        matching = list(zip(time[kept].tolist(), event[kept].tolist(), strict=True))
+        seen[int(memory[start])] = Seen(float(time[stop - 1]), float(time[start]), matching)
+    return seen

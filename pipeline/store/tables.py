@@ -7,7 +7,7 @@ TABLES = {
     "meta": "key VARCHAR PRIMARY KEY, value VARCHAR NOT NULL",
     # `key` is a hash of source and id. Only `duration` ever changes, and only upwards.
     "events": """
-        number BIGINT NOT NULL, key BIGINT NOT NULL, sitting INTEGER NOT NULL,
+        number BIGINT PRIMARY KEY, key BIGINT NOT NULL, sitting INTEGER NOT NULL,
         time DOUBLE NOT NULL, id VARCHAR NOT NULL, source VARCHAR, kind VARCHAR NOT NULL,
         app VARCHAR, title VARCHAR, url VARCHAR, actor VARCHAR,
         text VARCHAR USING COMPRESSION zstd, duration DOUBLE, outcome VARCHAR,
@@ -17,12 +17,13 @@ TABLES = {
     # Every kind of memory. `vector` is float16. `revision` rises whenever the row changes, and
     # tells the derived indexes what they lack.
     "memories": """
-        number INTEGER NOT NULL, kind VARCHAR NOT NULL, text VARCHAR NOT NULL,
+        number INTEGER PRIMARY KEY, kind VARCHAR NOT NULL, text VARCHAR NOT NULL,
         time DOUBLE NOT NULL, sitting INTEGER NOT NULL,
         app VARCHAR, title VARCHAR, url VARCHAR, actor VARCHAR, provenance VARCHAR NOT NULL,
         significance DOUBLE NOT NULL, valence DOUBLE NOT NULL, state VARCHAR NOT NULL,
         recallable BOOLEAN NOT NULL, suppressed BOOLEAN NOT NULL, details VARCHAR,
-        fingerprint BIGINT NOT NULL, length INTEGER NOT NULL, revision BIGINT NOT NULL, vector BLOB
+        fingerprint BIGINT NOT NULL, length INTEGER NOT NULL, revision BIGINT NOT NULL,
+        vector BLOB USING COMPRESSION uncompressed
     """,
     # An event showed a memory, or stated it.
     "sightings": """

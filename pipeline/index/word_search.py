@@ -36,6 +36,8 @@ class WordSearch:
         counted = sorted(counted, key=lambda pair: (not pair[0], pair[0]))[:_MAX_TERMS]
         counts = np.array([count for count, _ in counted], np.float64)
         self._exact = [self._key(term.key) for _, term in counted]
+        self._looked_up = np.zeros(0, np.int64)
+        self._levels = np.zeros((len(counted) + 2, 0), np.int64)
         self.loose: list[Loose] = []
         self._near: dict[int, Query] = {}
         loose = [
@@ -67,6 +69,17 @@ class WordSearch:
         return np.union1d(found, self._best(near, count // 2, allowed))
 
     def presence(self, numbers: Numbers) -> Presence:
+        """Which terms each has. Those that were asked about before are not looked up again."""
+        if len(new := np.setdiff1d(numbers, self._looked_up, assume_unique=True)):
+            every = np.concatenate([self._looked_up, new])
+            order = np.argsort(every)
+            self._looked_up = every[order]
+            self._levels = np.hstack([self._levels, self._look_up(new)])[:, order]
+        levels = self._levels[:, np.searchsorted(self._looked_up, numbers)]
+        credit = np.array([0.0, _NEAR_CREDIT, 1.0])
+        return Presence(credit[levels[:-2]], levels[-2] > 0, levels[-1] > 0)
+
+    def _look_up(self, numbers: Numbers) -> Numbers:
         """Each term scores one digit in base 3, so one query tells who has which."""
         rows = [*self._exact, self._key(ASKS), self._key(DATED)]
         levels = np.zeros((len(rows), len(numbers)), np.int64)
@@ -82,8 +95,7 @@ class WordSearch:
             powers = 3 ** np.arange(len(places))[:, None]
             levels[first : places.stop, np.searchsorted(numbers, found)] = scores // powers % 3
             self._addresses.update(zip(found.tolist(), (at for _, at in hits), strict=True))
-        credit = np.array([0.0, _NEAR_CREDIT, 1.0])
-        return Presence(credit[levels[:-2]], levels[-2] > 0, levels[-1] > 0)
+        return levels
 
     def text(self, number: int) -> str | None:
         """Of a memory whose presence has been asked for."""
@@ -128,7 +140,9 @@ class WordSearch:
         return Query.term_query(self._schema, KEYS, key, "freq")
 
     def _among(self, numbers: Numbers) -> Query:
-        listed = Query.term_set_query(self._schema, NUMBER, numbers.tolist())
+        # Twice as fast as a term set, which first builds an automaton.
+        each = (Query.term_query(self._schema, NUMBER, n, "basic") for n in numbers.tolist())
+        listed = Query.boolean_query([(Occur.Should, query) for query in each])
         return Query.const_score_query(listed, 0.0)
 
     def _numbers(self, hits: Sequence[tuple[float, tantivy.DocAddress]]) -> Numbers:

@@ -1,6 +1,7 @@
 """Lag, memory and disk of one worker with 200 active minds."""
 
 import json
+import random
 import time
 from contextlib import closing
 from pathlib import Path
@@ -32,7 +33,7 @@ def main(data: Path) -> None:
         def send(mind: str, value: Row | list[Row]) -> None:
             producer.send(f"{run.prefix}.events", json.dumps(value).encode(), mind.encode())
 
-        phase = _Phase(run)
+        phase, chance = _Phase(run), random.Random(0)
         for mind, stream in streams.items():
             send(mind, [next(stream) for _ in range(_HISTORY)])
         total = _HISTORY * len(_MINDS)
@@ -42,12 +43,12 @@ def main(data: Path) -> None:
         for rate in _LIVE_RATES:
             phase, count = _Phase(run), rate * _LIVE_SECONDS
             for turn in range(count):
-                mind = _MINDS[(total + turn) % len(_MINDS)]
+                mind = chance.choice(_MINDS)
                 send(mind, next(streams[mind]))
                 time.sleep(max(0, phase.began + (turn + 1) / rate - time.perf_counter()))
             total, lag = total + count, run.lag()
             run.wait_for(total)
-            phase.report(f"{rate} a second, each mind in turn", count, lag)
+            phase.report(f"{rate} a second, to minds at random", count, lag)
         working = run.disk_megabytes() / len(_MINDS)
         run.stop()
         resting = run.disk_megabytes() / len(_MINDS)

@@ -30,8 +30,10 @@ from schemas.operations.browse import Summary
 _SWEEP_SECONDS = 2.0
 _RETRY_SECONDS = 0.05
 _COMPLAIN_AFTER_SECONDS = 10.0
-# After this long without use a mind's indexes are saved, so that no question waits for them.
+# Indexes are saved once a mind is this quiet and this many of its memories have changed, so that
+# no question waits long for them. Saving for fewer would cost more than it spares.
 _QUIET_SECONDS = 20.0
+_UNSAVED_REVISIONS = 1_000
 # Never closed for memory's sake: the stages may be at work on as many at once.
 _SPARED_MINDS = 8
 _DESCRIPTORS_WANTED = 65_536
@@ -55,6 +57,7 @@ class Resident(Host):
         self._is_due: Callable[[str], bool] = lambda mind: False
         self._last_used: OrderedDict[str, float] = OrderedDict()
         self._unsaved: set[str] = set()
+        self._saved_at: dict[str, int] = {}
         self._put_away: set[str] = set()
         self._taken_over: set[str] = set()
         self._use_lock = threading.Lock()
@@ -98,6 +101,7 @@ class Resident(Host):
     def release(self, mind: str) -> None:
         self._taken_over.discard(mind)
         self._put_away.discard(mind)
+        self._unsaved.discard(mind)
         try:
             super().release(mind)
         finally:
@@ -123,15 +127,16 @@ class Resident(Host):
                 yield engine
             finally:
                 if engine.is_loaded:
-                    self._note_use(mind)
+                    self._note_use(mind, engine.db.last("revision"))
                     self.on_used(engine)
         self._put_away_surplus()
 
-    def _note_use(self, mind: str) -> None:
+    def _note_use(self, mind: str, revision: int) -> None:
         with self._use_lock:
             self._last_used[mind] = time.monotonic()
             self._last_used.move_to_end(mind)
-            self._unsaved.add(mind)
+            if revision - self._saved_at.setdefault(mind, revision) >= _UNSAVED_REVISIONS:
+                self._unsaved.add(mind)
             self._put_away.discard(mind)
 
     def _put_away_surplus(self) -> None:
@@ -147,7 +152,7 @@ class Resident(Host):
                     # Attend keeps in memory what Remember has yet to store.
                     drain(engine)
                     self.on_used(engine)
-                    engine.save_indexes()
+                    self._save_if_due(mind, engine)
                     engine.unload()
                     with self._use_lock:
                         self._put_away.add(mind)
@@ -207,10 +212,15 @@ class Resident(Host):
 
     def _save_if_quiet(self, mind: str) -> None:
         if time.monotonic() - self._last_used.get(mind, 0.0) > _QUIET_SECONDS:
-            self._unsaved.discard(mind)
             with self._if_idle(mind) as engine:
                 if engine:
-                    engine.save_indexes()
+                    self._save_if_due(mind, engine)
+
+    def _save_if_due(self, mind: str, engine: Engine) -> None:
+        if mind in self._unsaved:
+            self._unsaved.discard(mind)
+            self._saved_at.pop(mind, None)
+            engine.save_indexes()
 
     def _folders(self) -> list[str]:
         names = []

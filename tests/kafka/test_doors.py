@@ -88,7 +88,7 @@ def test_any_client_can_produce_and_bad_messages_stall_nothing(rig, cli, home):
 
 
 @pytest.mark.skipif(not shutil.which("kcat"), reason="needs kcat: `apt-get install kcat`")
-def test_kcat_with_every_compression_and_follow(rig, cli):
+def test_kcat_with_every_compression_and_an_odd_header_while_others_follow(rig, cli):
     rig.start().ready()
     commands = [cli.command("follow", "--json", *more) for more in ([], ["--kafka", rig.address])]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0}
@@ -100,7 +100,10 @@ def test_kcat_with_every_compression_and_follow(rig, cli):
         for codec, text in lines.items():
             kcat = ["kcat", "-P", "-b", rig.address, "-t", rig.topic("events"), "-z", codec]
             padded = json.dumps(said(text)) + " " * 2000  # or it would be sent uncompressed
-            subprocess.run([*kcat, "-k", "default"], input=padded, text=True, check=True)
+            odd_header = ["-H", b"\xff=1"]  # a name that is not UTF-8
+            subprocess.run(
+                [*kcat, *odd_header, "-k", "default"], input=padded, text=True, check=True
+            )
             for follower in followers:
                 assert json.loads(next_line(follower.stdout))["memories"][0]["text"] == text
     finally:

@@ -18,6 +18,7 @@ from mode import ServiceT
 from mode.threads import WorkerThread
 
 from pipeline.runners.kafka.connection import client_options
+from pipeline.runners.kafka.header_names import tolerate_any_header_name
 from pipeline.runners.kafka.topics import MAX_MESSAGE_BYTES
 from schemas.settings import KafkaSettings
 
@@ -129,6 +130,7 @@ class _Transport(stock.Transport):
 
 class App(faust.App):
     def __init__(self, settings: KafkaSettings, brokers: str) -> None:
+        tolerate_any_header_name()
         self.kafka = settings
         self.client_options = client_options(settings, brokers)
         super().__init__(

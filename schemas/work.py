@@ -51,6 +51,8 @@ class Act(Model):
     output: str = ""
     """What a command printed, if its own event says."""
     files: list[str] = Field(default_factory=list)
+    actor: str = ""
+    source: str = ""
 
     @property
     def is_commit(self) -> bool:
@@ -74,6 +76,7 @@ class Episode(Model):
     time: float
     command: Quote
     folder: str = ""
+    exit: str = ""
     output: Quote | None = None
     """None if no recorder caught what it printed."""
     tried: list[list[Quote]] = Field(default_factory=list)
@@ -87,8 +90,9 @@ class Episode(Model):
 
     @property
     def is_fixed(self) -> bool:
-        """A failure that went away by itself teaches nothing."""
-        return bool(self.check and self.steps and self.output)
+        """One that went away by itself teaches nothing, nor does an edit for an unknown error."""
+        commands = any(step.kind in ("command", "corrected") for step in self.steps)
+        return bool(self.check and self.steps and (self.output or commands))
 
     def quotes(self) -> list[Quote]:
         """The most telling first."""

@@ -23,7 +23,8 @@ class Fix(Model):
 
     id: str | None = None
     state: MethodState
-    error: str
+    error: str | None
+    """None if no recorder caught what the command printed."""
     command: str
     """The one that failed."""
     folders: list[str]

@@ -1,0 +1,87 @@
+"""Where was I?"""
+
+from collections.abc import Sequence
+
+from pipeline import clock
+from pipeline.engine import Engine
+from pipeline.store import acts, recent_work
+from pipeline.store.recent_work import Focus, Use
+from pipeline.work import advice, tasks
+from pipeline.work.methods import moments_of
+from pipeline.work.topics import Topic
+from pipeline.work.unfixed import UNFIXED_FOR, unfixed
+from schemas.memory import MOMENT, memory_id
+from schemas.operations.resume import Resume, Resumption, Touched, Unfixed
+from schemas.times import DAY, HOUR, iso
+from schemas.work import Episode
+from stages.cache.titles import clean_title
+from stages.work.commands import command
+from stages.work.methods import statement
+from stages.work.terminals import TERMINAL
+
+_DOCUMENTS, _COMMANDS, _COMMITS, _FAILURES = 5, 5, 3, 5
+# Many are passed over, as suppressed or as mere looking around.
+_READ = 40
+# A project is sought in the last month, which is quick, before it is sought in all the rest.
+_LATELY = 30 * DAY
+# A sitting that has only just begun says little, so at least this much time is looked at.
+_LEAST_LOOKED_AT = HOUR
+
+
+def resume(engine: Engine, request: Resume) -> Resumption:
+    db, now = engine.db, clock.now(request.at, engine.zone)
+    topic = Topic(engine, request.project) if request.project else None
+    # A day's grace, since a source's clock or zone may run ahead of this one.
+    until = now + DAY if request.at is None else now
+    focus = Focus(until, topic.pattern, topic.projects) if topic else Focus(until)
+    pending = tasks.pending(engine, now)
+    found = Resumption(outcome="none", tasks=topic.own(pending) if topic else pending)
+    found.project = topic.name if topic else None
+    latest = recent_work.last_time(db, focus, now - _LATELY) or recent_work.last_time(db, focus, 0)
+    if latest:
+        last, sitting = latest
+        begun = min(recent_work.start_of(db, sitting), last - _LEAST_LOOKED_AT)
+        since = last - UNFIXED_FOR if topic else begun
+        windows = recent_work.documents(db, focus, since, _READ)
+        windows = [use for use in windows if not TERMINAL.search(use.app or "")]
+        runs = recent_work.commands(db, focus, since, _READ)
+        runs = [use for use in runs if not command(use.text).only_looks] or runs
+        found.time = iso(last, engine.zone)
+        found.documents = _touched(engine, windows)[:_DOCUMENTS]
+        found.commands = _touched(engine, runs)[:_COMMANDS]
+        found.commits = _touched(engine, recent_work.commits(db, focus, since, _COMMITS))
+        found.failures = [_unfixed(engine, e) for e in unfixed(engine, focus, last, _FAILURES)]
+    found.outcome = "found" if latest or found.tasks else "none"
+    return found
+
+
+def _touched(engine: Engine, uses: Sequence[Use]) -> list[Touched]:
+    shown = acts.moments_of(engine.db, [use.event for use in uses])
+    touched: dict[str, Touched] = {}
+    for use in uses:
+        moments = shown.get(use.event)
+        is_document = use.kind not in ("command", "message")
+        text = clean_title(use.text, use.app) if is_document else use.text
+        if text and moments and not engine.catalog["suppressed"][moments[0]]:
+            entry = Touched(
+                id=memory_id(MOMENT, moments[0]),
+                text=text,
+                time=iso(use.time, engine.zone),
+                app=use.app,
+                place=use.place or None,
+                outcome=use.outcome,
+            )
+            touched.setdefault(text, entry)
+    return list(touched.values())
+
+
+def _unfixed(engine: Engine, episode: Episode) -> Unfixed:
+    return Unfixed(
+        id=memory_id(MOMENT, moments_of(engine, [episode.command])[0]),
+        command=episode.command.text,
+        time=iso(episode.time, engine.zone),
+        folder=episode.folder or None,
+        error=statement(episode),
+        tried=list(dict.fromkeys(step.text for steps in episode.tried for step in steps)),
+        fixes=advice.for_episode(engine, episode).fixes(engine),
+    )

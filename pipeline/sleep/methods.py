@@ -1,0 +1,63 @@
+"""The step of sleep that turns failures and their fixes into methods."""
+
+from pipeline.engine import Engine
+from pipeline.settings import Settings
+from pipeline.sleep.step import Step
+from pipeline.store import acts
+from pipeline.work import methods as stored
+from pipeline.work.methods import FOLLOWED_FOR, LEAD_IN, Known
+from pipeline.work.tasks import of_kind
+from schemas.base import Model
+from schemas.sleep import Marks, Outcome, Span
+from schemas.times import DAY
+from schemas.work import METHOD, Act, Episode
+from stages.work import methods
+from stages.work.episodes import find_episodes
+
+_PASS = Marks(event=20_000)
+
+
+class Days(Model):
+    acts: dict[int, list[Act]]
+    """For each day with a failure, what happened from its first to the last retry."""
+
+
+class Episodes(Model):
+    episodes: list[Episode]
+
+
+def _gather(engine: Engine, span: Span) -> Days:
+    days = {}
+    for day in acts.days_to_learn_from(engine.db, span.since.event, span.until.event):
+        first, last, again = acts.reach_of_day(engine.db, day)
+        days[day] = acts.between(engine.db, first - LEAD_IN, max(last, again) + FOLLOWED_FOR)
+    return Days(acts=days)
+
+
+def _think(days: Days, settings: Settings) -> Episodes:
+    episodes: list[Episode] = []
+    repeats: set[int] = set()
+    for day, happened in sorted(days.acts.items()):
+        for episode in find_episodes(happened):
+            if episode.time // DAY == day and episode.command.event not in repeats:
+                repeats.update(episode.retries)
+                episodes += [episode] if episode.is_fixed or episode.tried else []
+    return Episodes(episodes=episodes)
+
+
+def _apply(engine: Engine, span: Span, findings: Episodes) -> Outcome:
+    outcome = Outcome()
+    if not findings.episodes:
+        return outcome
+    records = of_kind(engine, METHOD)
+    details = [Known.of(record).details for record in records]
+    touched = {place for episode in findings.episodes for place in methods.learn(details, episode)}
+    for place in sorted(touched):
+        before = records[place] if place < len(records) else None
+        record = stored.store(engine, Known(details[place], before), span.at)
+        if record is not before:
+            (outcome.changed if before else outcome.added).append(record.id)
+    return outcome
+
+
+STEP = Step("methods", Days, Episodes, _gather, _think, _apply, most=_PASS)

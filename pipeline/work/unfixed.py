@@ -1,0 +1,28 @@
+"""The failures that were never fixed."""
+
+from pipeline.engine import Engine
+from pipeline.store import acts, recent_work
+from pipeline.store.recent_work import Focus
+from pipeline.work import methods
+from schemas.times import DAY
+from schemas.work import Episode
+from stages.work.commands import command
+
+UNFIXED_FOR = 14 * DAY
+"""How far back, from the last of the work, a failure still counts as unfinished."""
+_COMMANDS_READ = 16
+
+
+def unfixed(engine: Engine, focus: Focus, last: float, most: int) -> list[Episode]:
+    """The latest first. A search that found nothing, or a command since corrected, is not one."""
+    db = engine.db
+    failing = recent_work.still_failing(db, focus, last - UNFIXED_FOR, _COMMANDS_READ)
+    episodes = methods.episodes_around(engine, acts.failures_numbered(db, failing))
+    by_event = {e: episode for episode in episodes for e in (episode.command.event, *episode.retries)}
+    found = {by_event[e].command.event: by_event[e] for e in failing if e in by_event}
+    left = [
+        episode
+        for episode in found.values()
+        if not episode.check and (episode.output or not command(episode.command.text).only_looks)
+    ]
+    return methods.unsuppressed(engine, left)[:most]

@@ -1,0 +1,51 @@
+"""The risk of an action: the share of similar episodes that went badly, the closest counting most."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from schemas.times import DAY
+from stages.work.errors import words_of
+
+LEAST_SIMILARITY = 0.5
+# An episode that is a tenth less similar than the closest counts a third as much.
+_SHARPNESS = 11.0
+_HALF_LIFE = 90 * DAY
+# The weight of an even prior: one failure alone gives 0.83, and one success 0.17.
+_PRIOR = 0.5
+_MEDIUM, _HIGH = 0.25, 0.6
+# "migration" is "migrate", and "deployed" is "deploy".
+_STEM_LETTERS = 5
+_FILLER = re.compile(r"run|running|try|should|can|will|want|going|now|about|sudo|let|lets")
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    similarity: float
+    age: float
+    failed: bool
+
+
+def similarity(action: str, done: str, cosine: float) -> float:
+    """Meaning alone confuses `git push` with `git pull`, and words alone miss a paraphrase."""
+    asked = {word for word in words_of(action) if not _FILLER.fullmatch(word)}
+    stems = {word[:_STEM_LETTERS] for word in words_of(done)}
+    covered = sum(word[:_STEM_LETTERS] in stems for word in asked) / max(len(asked), 1)
+    return (cosine + covered) / 2 if covered < 1 else max(cosine, (cosine + 1) / 2)
+
+
+def risk(cases: Sequence[Case]) -> float:
+    closest, youngest = max(c.similarity for c in cases), min(c.age for c in cases)
+    weights = [
+        math.exp(_SHARPNESS * (case.similarity - closest))
+        * 0.5 ** ((case.age - youngest) / _HALF_LIFE)
+        for case in cases
+    ]
+    failed = sum(weight for weight, case in zip(weights, cases, strict=True) if case.failed)
+    return round((failed + _PRIOR / 2) / (sum(weights) + _PRIOR), 2)
+
+
+def level(chance: float) -> Literal["low", "medium", "high"]:
+    return "high" if chance >= _HIGH else "medium" if chance >= _MEDIUM else "low"

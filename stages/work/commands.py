@@ -1,0 +1,147 @@
+"""What can be told from a command line alone. It is only ever read, never rebuilt."""
+
+import re
+from difflib import SequenceMatcher
+from functools import cached_property, lru_cache
+
+from stages.work.errors import words_of
+
+_LONGEST = 2_000
+_WRAPPER = re.compile(r"sudo|doas|env|time|command|exec|nohup|nice|-[EH]|[A-Za-z_]\w*=.*")
+_ONLY_LOOKS = re.compile(
+    r"""(?:l[salt]|ll|eza|exa|tree|pwd|cat|bat|less|more|head|tail|wc|file|stat|du|df|free|h?top|btop
+    |ps|pgrep|lsof|ss|netstat|which|whereis|type|whoami|id|groups|uname|hostname|date|cal|uptime
+    |history|clear|exit|man|tldr|help|echo|printf|printenv|e?grep|rg|ag|find|fd|locate|diff|jq|yq
+    |sort|uniq|cut|awk|ping|dig|nslookup|host|traceroute|nc|curl|http|dmesg|journalctl|nvidia-smi|ldd
+    |open|xdg-open|sleep|watch|test|true|false|apt-cache|lsblk|salience|tmux|openssl\ (?:s_client|x509)
+    |sed\ -n|ssh-add\ -l|ssh\ -T|ulimit(?:\ -\w)?$|git\ (?:branch|remote|tag)(?:\ -[avr]+)?$
+    |[\w.-]+(?:\ [a-z-]+)?\ (?:status|log|logs|diff|show|blame|reflog|ps|ls|list|images|inspect|info
+        |get|describe|top|search|view|history|version|freeze|outdated|why|tree|doctor|whoami
+        |current-context|showmigrations))(?:\s|$)
+    |.*\ (?:--help|--version|-version|--dry-run|--list|--collect-only)\b|\S+\ -[hvV]$|$""",
+    re.VERBOSE,
+)
+_WRITES = re.compile(r"(?<![\d&])>>?\s*(?!/dev/null|&)\S|\btee\b|\bxargs\b| -delete\b|^curl.* -\w*[oO]\b")
+_REPAIRS = re.compile(
+    r"""\b(?:(?:re|un)?install|add|remove|purge|upgrade|update|sync|tidy|ci|clean|prune|reset|rebuild
+    |(?:re)?start|stop|reload|enable|disable|up|down|kill|pkill|killall|fuser|login|auth|refresh|renew
+    |export|unset|source|eval|use|activate|venv|config|set|init|migrate|makemigrations|generate|unlock
+    |rollback|create\w*|delete|link|chmod|chown|mkdir|touch|rm|mv|cp|ln|sed|tee|ulimit|sysctl|mount
+    |usermod|newgrp|ssh-\w+|dos2unix|i)\b(?!\.)|^\.\ |>""",
+    re.VERBOSE,
+)
+_ROUTINE = re.compile(
+    r"^git (?:add|commit|push|fetch)\b|^(?:cd|pushd|popd|z|ssh)\b|\b(?:lint|test|tests|check|pytest|mypy)\b"
+)
+_EDITOR = re.compile(r"(?:n?vim?|nano|emacs|hx|micro|code|subl|sudoedit|\$EDITOR) +(?!\.$)\S")
+_SHELL_STATE = re.compile(r"(?:export|unset|source|\.|cd|eval|ulimit|alias|\w+ (?:use|activate))\b")
+_UNKNOWN_NAME = re.compile(
+    r"not found|no such|unknown|unrecogni[sz]ed|invalid|did not match|not a |missing|no match"
+    r"|does(?: not|n't) exist|no rule|unable to (?:locate|find)|c(?:an|ould) ?n[o']t (?:find|open)"
+    r"|did you mean|unexpected arg|usage:|required",
+    re.IGNORECASE,
+)
+_CHATTER = re.compile(r"-[vqsx]+|--verbose|--quiet|--debug|2>&1")
+_NARROWS = re.compile(r"-k|-run|--(?:deselect|ignore|filter|grep|only|lf|testNamePattern)\b.*")
+_NEAR_SPELLING = 0.66
+# Too common in commands and errors to tie one to the other.
+_COMMON = frozenset(
+    "sudo usr bin lib home etc var run not no file install failed found src py js com org".split()
+)
+
+
+class Command:
+    def __init__(self, text: str) -> None:
+        self.tokens = [t for t in text[:_LONGEST].split() if not _CHATTER.fullmatch(t)]
+        self.core = text[:_LONGEST].split()
+        while self.core and _WRAPPER.fullmatch(self.core[0]):
+            del self.core[0]
+        self.program = self.core[0].rpartition("/")[2] if self.core else ""
+        self._line = " ".join(self.core)
+        self._assigns = not self.core and "=" in text
+
+    @cached_property
+    def only_looks(self) -> bool:
+        if self._assigns or _WRITES.search(self._line):
+            return False
+        parts = re.split(r" (?:&&|;) ", self._line.removeprefix("| "))
+        return all(_ONLY_LOOKS.match(part) or part.startswith("grep") for part in parts)
+
+    @cached_property
+    def repairs(self) -> bool:
+        """It changes what other commands find: packages, settings, files, services."""
+        return (self._assigns or bool(_REPAIRS.search(self._line))) and not self.is_routine
+
+    @cached_property
+    def is_routine(self) -> bool:
+        found = _ROUTINE.search(self._line)
+        return bool(found and not _REPAIRS.search(self._line[: found.start()]))
+
+    @property
+    def edits(self) -> bool:
+        return bool(_EDITOR.match(self._line))
+
+    @property
+    def stays_in_its_shell(self) -> bool:
+        return self._assigns or bool(_SHELL_STATE.match(self._line))
+
+    def corrects(self, failed: "Command", printed: str) -> bool:
+        """Whether this is the failed command put right, and not some other use of its program."""
+        if self.only_looks and not failed.only_looks:
+            return False
+        gone = [token for token in failed.tokens if token not in self.tokens]
+        new = [token for token in self.tokens if token not in failed.tokens]
+        if not (gone or new) or any(map(_NARROWS.fullmatch, new)):
+            return False
+        misnamed, printed = bool(_UNKNOWN_NAME.search(printed)), printed.casefold()
+        if misnamed and _is_respelling(gone, new, printed, kept=len(failed.tokens) - len(gone)):
+            return True
+        if self.program != failed.program:
+            # `python -m pytest`, `npx tsc`, `bash deploy.sh`.
+            return self.core[-len(failed.core) :] == failed.core and not (
+                self.repairs and not failed.repairs
+            )
+        if _operands(self) == _operands(failed):
+            return True
+        # Other operands make another job of it, unless the error asked for them.
+        if not gone:
+            asked = misnamed and re.search(r"usage:|required|missing (?!script)", printed)
+            flagged = new[0].startswith("-") and self.tokens[: len(failed.tokens)] == failed.tokens
+            return bool(asked or flagged or " ".join(self.core).casefold() in printed)
+        return misnamed and all(token.startswith("-") and token in printed for token in gone)
+
+
+def _operands(command: Command) -> list[str]:
+    """What is left without flags, and without the numbers that flags are given."""
+    return [
+        token
+        for before, token in zip(["", *command.core], command.core, strict=False)
+        if not token.startswith("-")
+        if not (before.startswith("-") and re.fullmatch(r"[\d:.]+[a-zA-Z]{0,2}", token))
+    ]
+
+
+def _is_respelling(gone: list[str], new: list[str], printed: str, kept: int) -> bool:
+    if not (gone and new) or len(gone) > 2 or len(new) > 2:
+        return False
+    was, now = (" ".join(tokens).casefold() for tokens in (gone, new))
+    if not any(words_of(token) <= words_of(printed) or token in printed for token in gone):
+        return False
+    return SequenceMatcher(None, was, now).ratio() >= _NEAR_SPELLING or (kept > 0 and was in now)
+
+
+@lru_cache(maxsize=4096)
+def command(text: str) -> Command:
+    return Command(text)
+
+
+def shared_words(one: str, other: str) -> int:
+    """How many words tie two texts together. `pyyaml` is tied to `yaml`."""
+    ours, theirs = (
+        {w for w in words_of(text[:_LONGEST]) - _COMMON if len(w) > 2} for text in (one, other)
+    )
+    long = [word for word in theirs if len(word) > 3]
+    return sum(
+        word in theirs or (len(word) > 3 and any(word in w or w in word for w in long))
+        for word in ours
+    )

@@ -1,0 +1,162 @@
+"""Tells whether two error messages are the same error, or only look alike.
+
+An embedding cannot: "No module named 'yaml'" and "No module named 'redis'" are all but one point.
+So the lines that state the error are compared word by word, in three sorts:
+
+- noise, which differs from run to run: line numbers, sizes, times, hashes. It is ignored.
+- particulars, such as hosts, folders and versions. They may differ, unless the fix names them.
+- words, which are all the rest, ports and status codes included. Either text may leave some out,
+  as a partial paste does, but if each has some that the other lacks, the errors differ.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from stages.work.trouble import error_lines, plain_lines
+
+# Fewer words than this say too little to be recognised within a longer text.
+_FEWEST_WORDS = 3
+_MOST_CHARACTERS = 8_000
+
+_TOKEN = re.compile(
+    r"""(?P<noise>\b\d{4}-\d\d-\d\d(?:[t_ ][\d:.,_]+z?)?|\b\d\d?:\d\d:\d\d(?:[.,]\d+)?
+        |\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b0x[0-9a-f]+\b
+        |\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}\b|\bline\ \d+|\[redacted[^\]]*\]
+        |\b\d[\d.,]*\ ?(?:[kmgt]i?b|[mnµ]?s|bytes|sec\w*|milliseconds|%)(?!\w))
+    |(?P<url>[a-z][a-z+]{1,12}://[^\s'"`<>)]+)
+    |(?P<address>(?:\d{1,3}(?:\.\d{1,3}){3}|localhost|\[?::1?\]?)(?::(?P<port>\d{2,5}))?(?![\w.]))
+    |(?P<version>(?<![a-z])v?\d+(?:\.\d+)+[\w.+-]*)
+    |(?P<name>[\w.~@/\\+-]*\w)(?P<place>(?::\d+)+|\(\d+,\d+\))?""",
+    re.VERBOSE,
+)
+_CODE_BEFORE = re.compile(r"(?:port|errno|code|status|signal|http\S*|error|returned)\W{0,3}$")
+_HTTP_STATUS = re.compile(r"[45][0-5]\d")
+_HOST = re.compile(
+    r"[\w@.-]+\.(?:com|org|net|io|dev|co|ai|app|cloud|local|lan|internal|corp|example|test)"
+)
+_FILE = re.compile(r"[^.]*\.[a-z]{1,4}")
+_RANDOM = re.compile(r"tmp\w{6,}|(?=(?:[a-z]*\d){2})(?=.*\d[a-z])[a-z\d]{5,}")
+_QUOTED = re.compile(r"""(?<!\w)['"`‘“]([\w.@-]{1,60})['"`’”]""")
+# What a shell, a logger or the person who pastes it puts around an error.
+_SLIGHT = frozenset(
+    """a an the is are was were be been to of in on at for and or by with from it its this that i
+    me my we you your how what why did do does fix fixed solve last time again getting got get
+    see seeing seen same still says when please help error errors err fatal e warning bash zsh sh
+    fish s t""".split()
+)
+
+
+def words_of(text: str) -> set[str]:
+    """Every run of letters and digits, for a loose comparison."""
+    return set(re.findall(r"[^\W_]+", text.casefold())) - _SLIGHT
+
+
+@dataclass(frozen=True, slots=True)
+class _Line:
+    text: str
+    words: frozenset[str]
+    particulars: frozenset[str]
+    quoted: frozenset[str]
+
+
+def _read(line: str) -> _Line:
+    text = line.casefold()
+    words: set[str] = set()
+    particulars: set[str] = set()
+    for token in _TOKEN.finditer(text):
+        name, place = token["name"], token["place"]
+        if token["url"]:
+            particulars |= {part for part in re.split("[/:]", token["url"].partition("?")[0])[3:]}
+            words.update(re.findall(r":(\d{2,5})(?:/|$)", token["url"]))
+        elif token["address"] or token["version"]:
+            particulars.add(token[0].rpartition(":")[0] if token["port"] else token[0].lstrip("v"))
+            words.add(token["port"] or "")
+        elif not name:
+            continue
+        elif name.isdigit():
+            before = text[max(0, token.start() - 12) : token.start()]
+            is_code = _CODE_BEFORE.search(before) or _HTTP_STATUS.fullmatch(name)
+            (words if is_code or before.endswith("::") else particulars).add(name)
+        elif _HOST.fullmatch(name) or (place and not _FILE.search(name) and "/" not in name):
+            particulars.update(name.split("@"))
+            is_port = place and re.fullmatch(r":\d{2,5}", place) and name != "makefile"
+            words.add(place[1:] if is_port else "")
+        else:
+            *folders, last = re.split(r"[/\\]", name)
+            # Where an error was raised says less than what it is about.
+            particulars.update([*folders, last] if place else folders)
+            words.update([] if place else re.findall(r"[^\W_]+", last))
+    words = {word for word in words - _SLIGHT if word and not _RANDOM.fullmatch(word)}
+    quoted = frozenset(name for name in _QUOTED.findall(text) if words & words_of(name))
+    return _Line(text, frozenset(words), frozenset(particulars - {"", ".", "..", "~"}), quoted)
+
+
+class Error:
+    """What a failure printed, or a paste of it."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text[-_MOST_CHARACTERS:]
+
+    @cached_property
+    def stated(self) -> list[str]:
+        """The lines that say what went wrong, as they were printed."""
+        return error_lines(self._text) or plain_lines(self._text)[-3:]
+
+    @cached_property
+    def _lines(self) -> list[_Line]:
+        return [line for line in map(_read, self.stated) if line.words]
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset().union(*(line.words for line in self._lines))
+
+    @cached_property
+    def _everything(self) -> set[str]:
+        return words_of(self._text)
+
+    @cached_property
+    def _particulars(self) -> frozenset[str]:
+        return frozenset().union(*(line.particulars for line in self._lines))
+
+    def is_same(self, other: "Error", fix: Iterable[str] = ()) -> bool:
+        """`fix` is the wording of the steps that fixed this one."""
+        shared = self.words & other.words
+        if not shared or _contradict(self._lines, other._lines):
+            return False
+        ours, theirs = self.words - other._everything, other.words - self._everything
+        if ours and theirs:
+            return False
+        is_whole_line = any(
+            one.words == another.words and len(one.words) > 1
+            for one in self._lines
+            for another in other._lines
+        )
+        if (ours or theirs) and len(shared) < _FEWEST_WORDS and not is_whole_line:
+            return False
+        return not self._fix_is_for_another(other, fix)
+
+    def _fix_is_for_another(self, other: "Error", fix: Iterable[str]) -> bool:
+        """`ssh-keygen -R build-3` is no use to another host. A pid is new each time, though."""
+        if not other._particulars - self._particulars:
+            return False
+        named = set(re.findall(r"[\w.+-]*\w", " ".join(fix).casefold()))
+        lost = (self._particulars & named) - other._particulars
+        return any(not name.isdigit() and name not in other._text.casefold() for name in lost)
+
+
+def _contradict(ours: list[_Line], theirs: list[_Line]) -> bool:
+    """Whether a line has a counterpart that says something else, and none that agrees."""
+    for lines, others in ((ours, theirs), (theirs, ours)):
+        for line in lines:
+            alike = [o for o in others if 2 * len(o.words & line.words) >= len(line.words)]
+            if alike and all(_differ(line, other) for other in alike):
+                return True
+    return False
+
+
+def _differ(one: _Line, other: _Line) -> bool:
+    if one.quoted - other.quoted and other.quoted - one.quoted:
+        return True
+    return bool(one.words - other.words and other.words - one.words)

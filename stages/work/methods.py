@@ -1,0 +1,145 @@
+"""A method is an error and the steps that fixed it, with a record of how often they did."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from schemas.work import Episode, MethodDetails, MethodState, Quote
+from stages.work.commands import command
+from stages.work.errors import Error
+
+_EPISODES_KEPT = 3
+_ERROR_LINES_SHOWN = 2
+_LEADS = {"command": "", "corrected": "instead: ", "edit": "edit: ", "commit": "commit: "}
+_STATES: tuple[MethodState, ...] = ("accepted", "candidate", "deferred", "rejected")
+
+
+@lru_cache(maxsize=4096)
+def _parsed(text: str) -> Error:
+    return Error(text)
+
+
+def error_of(episode: Episode) -> Error:
+    return _parsed(episode.output.text if episode.output else "")
+
+
+def fits(episode: Episode, error: Error) -> bool:
+    """Whether what fixed that episode is meant for this error."""
+    named = [word for step in episode.steps for word in _wording(step, episode)]
+    return error_of(episode).is_same(error, named)
+
+
+def _wording(step: Quote, episode: Episode) -> list[str]:
+    if step.kind == "corrected":
+        return [token for token in step.text.split() if token not in episode.command.text.split()]
+    return [name.rpartition("/")[2] for name in step.files] or [step.text]
+
+
+def applies(method: MethodDetails, error: Error) -> bool:
+    return any(fits(episode, error) for episode in method.episodes)
+
+
+def recurs_in(method: MethodDetails, episode: Episode) -> bool:
+    """Where an error was not recorded, only the same command failing in the same way counts."""
+    if episode.output and any(known.output for known in method.episodes):
+        return applies(method, error_of(episode))
+    return any(
+        (command(known.command.text).tokens, known.folder, known.exit)
+        == (command(episode.command.text).tokens, episode.folder, episode.exit)
+        for known in method.episodes
+    )
+
+
+def _remedy(steps: Sequence[Quote]) -> set[tuple[str, ...]]:
+    """What was done, but for the pids and ids that differ each time."""
+    commands = [step for step in steps if step.kind in ("command", "corrected")]
+    return {
+        tuple("#" if _is_passing(token) else token for token in command(step.text).tokens)
+        for step in commands or [step for step in steps if step.kind == "commit"] or steps
+    }
+
+
+def _is_passing(token: str) -> bool:
+    is_hex = len(token) >= 8 and not token.strip("0123456789abcdef-")
+    return is_hex or (token.isdigit() and len(token) >= 3)
+
+
+def steps_of(method: MethodDetails) -> list[Quote]:
+    """The fewest steps that have been enough, as they were last taken."""
+    return min(reversed(method.episodes), key=lambda episode: len(_remedy(episode.steps))).steps
+
+
+def learn(methods: list[MethodDetails], episode: Episode) -> list[int]:
+    """Weigh an episode against the methods, or add one. Returns the places of those it bears on.
+
+    Learning the same episode again changes nothing.
+    """
+    if not (episode.is_fixed or episode.tried):
+        return []
+    event, touched = episode.command.event, []
+    taken = _remedy(episode.steps) if episode.is_fixed else set()
+    credited = False
+    for place, method in enumerate(methods):
+        is_own = event in method.worked
+        if not (is_own or recurs_in(method, episode)):
+            continue
+        remedy = _remedy(steps_of(method))
+        if is_own or (taken and not credited and (remedy <= taken or taken <= remedy)):
+            if taken:
+                _credit(method, episode)
+            credited = True
+        elif any(remedy <= _remedy(steps) for steps in episode.tried):
+            method.failed[event] = episode.time
+        else:
+            continue
+        touched.append(place)
+    if taken and not credited:
+        methods.append(MethodDetails(episodes=[episode], worked={event: episode.time}))
+        touched.append(len(methods) - 1)
+    return touched
+
+
+def _credit(method: MethodDetails, episode: Episode) -> None:
+    event = episode.command.event
+    method.worked[event] = episode.time
+    method.failed.pop(event, None)
+    others = [known for known in method.episodes if known.command.event != event]
+    episodes = sorted([*others, episode], key=lambda known: (known.time, known.command.event))
+    method.episodes = episodes
+    simplest = steps_of(method)
+    method.episodes = [
+        known for known in episodes if known.steps is simplest or known in episodes[-_EPISODES_KEPT:]
+    ]
+
+
+def state_of(method: MethodDetails) -> MethodState:
+    if method.ruling:
+        return method.ruling
+    worked, failed = len(method.worked), len(method.failed)
+    if failed >= 2 and failed > worked:
+        return "rejected"
+    if failed and (worked <= 2 * failed or max(method.failed.values()) > max(method.worked.values())):
+        return "deferred"
+    return "accepted" if worked >= 2 else "candidate"
+
+
+def rank(method: MethodDetails) -> tuple[int, int, float]:
+    """The best proven sorts first."""
+    margin = len(method.worked) - len(method.failed)
+    return _STATES.index(state_of(method)), -margin, -max(method.worked.values())
+
+
+def statement(*episodes: Episode) -> str | None:
+    """The error as it was last printed, if it ever was recorded."""
+    stated = [error_of(episode).stated for episode in episodes if episode.output]
+    return "\n".join(stated[-1][:_ERROR_LINES_SHOWN]) if stated else None
+
+
+def wording(method: MethodDetails) -> str:
+    """Every command stands on a line of its own, exactly as it was run."""
+    latest = method.episodes[-1]
+    worked, failed = len(method.worked), len(method.failed)
+    steps = [f"  {_LEADS[step.kind]}{step.text}" for step in steps_of(method)]
+    record = "Worked once." if worked + failed == 1 else f"Worked {worked} of {worked + failed} times."
+    check = [f"Check: {latest.check.text}"] if latest.check else []
+    problem = statement(*method.episodes) or f"`{latest.command.text}` fails"
+    return "\n".join([f"Fix for: {problem}", *steps, *check, record])

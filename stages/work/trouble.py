@@ -1,0 +1,90 @@
+"""Picks out, from what a program printed, the lines that say what went wrong."""
+
+import re
+
+_MOST_LINES = 6
+_LONGEST_LINE = 600
+_LINES_READ = 200
+
+_TROUBLE = re.compile(
+    r"""(?i:error\b|exception\b|\b(?:errors|fail(?:s|ed|ure)?|fatal|panic\w*|denied|refused|rejected
+    |cannot|can['’]t|could\s?n[o'’]t|unable|not\ (?:found|a|an|in|be|set|installed|supported|permitted
+    |allowed|recognized|defined|configured|running|available|authorized|valid|logged|satisfied)
+    |no\ (?:such|space|module|route|rule|match\w*)|(?:does|did)\s?n[o'’]t|missing|invalid|unknown
+    |unrecognized|undefined|unresolved|unexpected|unsupported|unauthorized|forbidden|illegal|expired
+    |timed?\ ?out|exceeded|conflict|already|out\ of|too\ many|killed|abort\w*|segmentation|corrupt\w*
+    |deadlock|mismatch|incompatible|has\ changed|must|required|is\ locked|unreachable|unavailable
+    |insufficient|emerg|broken|crash\w*|violates)\b)|\bE[A-Z]{4,}\b|\b[A-Z]{1,4}-?\d{3,5}\b|^E:""",
+    re.VERBOSE,
+)
+# Said of any failure, or of none.
+_FORMULA = re.compile(
+    r"""^(?:traceback\ \(|file\ "|at\ \S|raise\ |except\b|throw\ |>\s|\d*\s*\|\s|hint:|note:\ run
+        |during\ handling|the\ above\ exception|require\ stack|warn(?:ing)?\b|\[warn|deprecat
+        |(?:failed|error)\ \S+(?:::|\.py)|fail\s+\S+(?:\s+[\d.]+s)?$|tests?(?:\ suites)?:
+        |\W*\d+\ (?:failed|errors?|passed)|test\ result:|found\ \d+\ errors?|usage:
+        |\W*(?:build\ )?(?:errors?|failures?|failed|fail|abort\w*)\W*(?:in\ [\d.\ ms]+)?$)
+    |complete\ log|\*\*\*\ \[|could\ not\ compile|aborting\ due|more\ information|build\ fail
+    |ld\ returned|exit(?:ed)?[\ -](?:with[\ -])?(?:error|(?:exit\ )?(?:code|status):?\ [12]\b)
+    |child\ returned|not\ recoverable|compilation\ terminated|error\ originates|elifecycle
+    |\b(?:0|no|without)\ (?:errors?|fail\w*)|(?:errors?|fail\w*)[:=]\ ?0\b|requirement\ already
+    |already\ up.to.date|re-run\ (?:with|maven)|full\ stack\ trace""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ESCAPE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
+_MARGIN = re.compile(r"^(?:[\s│╷╵┃|×✖✗]+|npm (?:ERR!|error)|E {2,})+")
+_CAUSE_FOLLOWS = re.compile(r"(?:caused by|went wrong|error|exception|failed):$", re.IGNORECASE)
+_MACHINE_MADE = re.compile(r"\S: +\S|\n|[a-z](?:Error|Exception)\b|\bE[A-Z]{4,}\b|\[\w+\]")
+_ASKS = re.compile(
+    r"^\W*(?:how|what|why|when|where|who|which|did|does|do|is|was|has|have|that|the|my)\b"
+    r"|\b(?:i|my|we|our)\b|\?\s*$",
+    re.IGNORECASE,
+)
+_PROGRAM_SAYS = re.compile(r"^[\w./-]+: \S", re.MULTILINE)
+# The usual widths of a terminal, at which it breaks a line in the middle of a word.
+_WIDTHS = (80, 100, 120, 132)
+
+
+def plain_lines(text: str) -> list[str]:
+    """Without colours, margins and empty lines."""
+    lines: list[str] = []
+    joins = False
+    for row in _ESCAPE.sub("", text).splitlines()[-_LINES_READ:]:
+        if joins and row[:1].strip() and not _PROGRAM_SAYS.match(row):
+            lines[-1] += row
+        else:
+            lines.append(row)
+        joins = len(row) in _WIDTHS and row[-1] not in ".)'\""
+    return [bare for line in lines if (bare := _MARGIN.sub("", line[:_LONGEST_LINE]).strip())]
+
+
+def error_lines(text: str) -> list[str]:
+    lines = plain_lines(text)
+    stated = [
+        line
+        for before, line in zip(["", *lines], lines, strict=False)
+        if not _FORMULA.search(line) and not _is_source(before, line)
+        if _TROUBLE.search(line) or _CAUSE_FOLLOWS.search(before) or line.startswith("> ")
+    ]
+    return list(dict.fromkeys(stated))[:_MOST_LINES]
+
+
+def _is_source(before: str, line: str) -> bool:
+    """A traceback quotes the line of each frame."""
+    return before.startswith('File "') and not re.match(r"[\w.]+(?::\s|$)", line)
+
+
+def says_failure(output: str) -> bool:
+    """For a command whose exit status nobody recorded, so only plain words count."""
+    plain = r"error|exception\b|\b(?:fatal|failed|denied|refused|not found|no such|cannot|unable)\b"
+    return any(re.search(plain, line, re.IGNORECASE) for line in error_lines(output))
+
+
+def may_be_error(cue: str) -> bool:
+    """The one test that every cue pays for."""
+    return bool(_TROUBLE.search(cue) or _PROGRAM_SAYS.search(cue))
+
+
+def is_pasted(cue: str) -> bool:
+    """As against a question about some error, in the asker's own words."""
+    return bool(_MACHINE_MADE.search(cue.strip())) or not _ASKS.search(cue)

@@ -85,7 +85,7 @@ def mem0_search(
             "vector_store": {"provider": provider, "config": store},
             "embedder": unused,
             "llm": unused,
-            "history_db_path": str(folder / "history.db"),
+            "history_db_path": ":memory:",
         }
     )
     memory.embedding_model = _Embedder()

@@ -14,7 +14,7 @@ MOMENTS = 100_000
 _K = 7
 _CUES = 150
 # Qdrant's local mode filters in Python, and takes about a second for each.
-_QDRANT_CUES = 5
+_QDRANT_CUES = 3
 _TURN = 10
 
 

@@ -18,16 +18,30 @@ _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "threads": 1,
     "async_threads": 0,
+    # It turns six values or more into a join, which doubles a point read's cost. See `listed`.
+    "disabled_optimizers": "in_clause",
     # Mostly a cache of blocks, which would otherwise grow with the store. A larger query spills.
     "memory_limit": "512MB",
 }
+_FEW_NUMBERS = 32
 _KEPT_STATEMENTS = 64
 _LONGEST_KEPT_STATEMENT = 500
 
 
 def listed(numbers: Iterable[int]) -> str:
-    """Integers as an SQL list for IN, which DuckDB can use to skip row groups."""
-    return f"({','.join(str(int(number)) for number in numbers) or 'NULL'})"
+    """Integers for IN. A few are compared one by one, and many are joined."""
+    written = [str(int(number)) for number in numbers]
+    if len(written) <= _FEW_NUMBERS:
+        return f"({','.join(written) or 'NULL'})"
+    return f"(SELECT unnest(string_split('{','.join(written)}', ','))::BIGINT)"
+
+
+def bound(numbers: Iterable[int]) -> tuple[str, list[int]]:
+    """As `listed`, with parameters if they are few, so that the statement is parsed only once."""
+    given = [int(number) for number in numbers]
+    if 0 < len(given) <= _FEW_NUMBERS:
+        return f"({','.join('?' * len(given))})", given
+    return listed(given), []
 
 
 def quoted(path: Path) -> str:
@@ -82,7 +96,7 @@ class Database:
         return self.rows(sql, *parameters)[0][0]
 
     def arrays(self, sql: str, *parameters: object) -> dict[str, Any]:
-        return dict(self.connection.execute(sql, parameters).fetchnumpy())
+        return dict(self.connection.execute(self._parsed(sql, parameters), parameters).fetchnumpy())
 
     def append(
         self,

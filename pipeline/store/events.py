@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.store.database import Database, listed, to_json
+from pipeline.store.database import Database, bound, listed, to_json
 from schemas.event import Entity, Event
 from schemas.messages import StoredEvent
 from schemas.times import from_seconds
@@ -76,7 +76,8 @@ def lengthen(db: Database, durations: Mapping[int, float]) -> None:
 
 
 def ids(db: Database, numbers: Iterable[int]) -> dict[int, str]:
-    return dict(db.rows(f"SELECT number, id FROM events WHERE number IN {listed(numbers)}"))
+    these, values = bound(numbers)
+    return dict(db.rows(f"SELECT number, id FROM events WHERE number IN {these}", *values))
 
 
 def fetch(db: Database, numbers: Iterable[int], zone: tzinfo) -> list[StoredEvent]:

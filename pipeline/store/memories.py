@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.store.database import Database, listed, to_json
+from pipeline.store.database import Database, bound, to_json
 from schemas.memory import Record, Version
 from stages.catalog import NAMED_COLUMNS, Catalog
 from stages.geometry import Numbers, Vectors, pack, unpack
@@ -32,7 +32,8 @@ def put(db: Database, records: Sequence[Record], vectors: Vectors, first_new: in
 
 
 def fetch(db: Database, numbers: Iterable[int]) -> dict[int, Record]:
-    return {record.number: record for record in select(db, f"number IN {listed(numbers)}")}
+    these, values = bound(numbers)
+    return {record.number: record for record in select(db, f"number IN {these}", *values)}
 
 
 def of_kind(db: Database, kind: str | None, limit: int | None = None) -> list[Record]:

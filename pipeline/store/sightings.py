@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pipeline.store.database import Database, listed
+from pipeline.store.database import Database, bound
 from schemas.messages import Sighting, StoredEvent
 from stages.geometry import Numbers, Scores
 
@@ -135,11 +135,13 @@ def of(
     db: Database, memories: Iterable[int], scope: Scope = EVERYTHING, limit: int | None = None
 ) -> dict[int, Seen]:
     condition, parameters = scope.condition()
+    these, values = bound(memories)
     # Grouped here: for a few rows, DuckDB takes longer to set up a GROUP BY than to read them.
     columns = db.arrays(
         f"SELECT memory, time, event, ({condition}) IS TRUE AS matches FROM sightings"
-        f" WHERE memory IN {listed(memories)}",
+        f" WHERE memory IN {these}",
         *parameters,
+        *values,
     )
     order = np.lexsort((columns["event"], columns["time"], columns["memory"]))[::-1]
     memory, time, event, matches = (np.asarray(column)[order] for column in columns.values())

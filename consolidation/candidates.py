@@ -14,6 +14,7 @@ from consolidation.coactivation import STEADY, Coactivation, Meetings
 from consolidation.communities import Graph, normalised, stable_cores
 from consolidation.snapshot import Replay
 from consolidation.strays import Strays
+from consolidation.subjects import around_subject
 from consolidation.words import Glossary
 from stages.filing import LEAST_MEMBERS, MOST_MEMBERS
 from stages.geometry import Vectors, cosines, unit
@@ -70,11 +71,13 @@ def from_working_memory(
         yield from _if_recurring(replay, met, members, len(occasions))
 
 
-def from_recall(replay: Replay, meetings: Meetings) -> Iterator[Candidate]:
+def from_recall(replay: Replay, glossary: Glossary, meetings: Meetings) -> Iterator[Candidate]:
     graph = normalised(meetings.graph(len(replay.traces)), _RECALL_DISCOUNT)
     for inside in _clusters(graph, meetings, _RECALLED_PER_RESOLUTION):
         met = inside.among(_kept_recalled(replay, inside))
         members = _strongest_first(met)
+        if len(members) >= LEAST_MEMBERS and not (met.occasion < 0).any():
+            members = around_subject(replay, glossary, members)[:MOST_MEMBERS]
         # What one sitting said is an episode, however often it is asked about.
         if len({replay.traces[member].sitting for member in members}) > 1:
             yield from _if_recurring(replay, met, members, len(set(met.occasion.tolist())))

@@ -38,7 +38,7 @@ def find_schemas(replay: Replay, embed_cue: EmbedCue, daily_budget: int) -> Draf
     strays = Strays(glossary, together, recalled)
     candidates = [
         *from_working_memory(replay, glossary, together, strays),
-        *from_recall(replay, recalled),
+        *from_recall(replay, glossary, recalled),
     ]
     candidates.sort(key=lambda candidate: -candidate.drive)
     leaving = {

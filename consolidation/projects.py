@@ -17,7 +17,7 @@ _ERRAND_MOMENTS, _ERRAND_SECONDS = 7, 10 * MINUTE
 # Modularity finds about as many communities in a day as in a month, so the resolution follows the
 # size of the graph. It is 1 at this many moments, a week or two of desk work.
 _USUAL_MOMENTS = 800
-_RESOLUTIONS = (0.7, 1.4)
+_RESOLUTIONS = (0.5, 1.4)
 # The share of a conversation that must mention something for that to be its subject.
 _SUBJECT_SHARE = 0.2
 # A community continues a project if they share this much of the smaller of the two.

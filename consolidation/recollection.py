@@ -11,10 +11,10 @@ from itertools import combinations
 import numpy as np
 
 from consolidation.coactivation import Meetings
-from consolidation.snapshot import Replay, Win
+from consolidation.snapshot import Replay
 from consolidation.words import Glossary
 from stages.cache.sittings import GAP_SECONDS
-from stages.geometry import Vectors, cosines
+from stages.geometry import Mask, Vectors, cosines
 
 EmbedCue = Callable[[str], Vectors]
 
@@ -24,7 +24,7 @@ _LEADING, _LEADING_COSINE = 3, 0.1
 _TRAILING_COSINE, _TRAILING_SHARE = 0.2, 0.45
 _MOST_OF_ANSWER = 12
 # The user's question vouches for a pair. What came to mind unasked must be plainly alike.
-_ALIKE_IF_ASKED, _ALIKE_UNASKED = 0.1, 0.28
+_ALIKE_IF_ASKED, _ALIKE_UNASKED = 0.13, 0.25
 _CUED_BY = 0.4
 # A greeting has fewer words of its own than this.
 _LEAST_TERMS = 2
@@ -35,6 +35,8 @@ _REPEATS = 2
 def recalled_together(replay: Replay, glossary: Glossary, embed_cue: EmbedCue) -> Meetings:
     members = {group.number: set(group.members) for group in replay.groups}
     asked: Counter[tuple[str | None, float]] = Counter()
+    substantial = np.array([len(own) >= _LEAST_TERMS for own in glossary.terms])
+    titles = np.array([glossary.is_title(place) for place in range(len(substantial))])
     rows = []
     for win in replay.rounds:
         if win.asked:
@@ -45,35 +47,38 @@ def recalled_together(replay: Replay, glossary: Glossary, embed_cue: EmbedCue) -
             continue
         # A schema lifts its own members, and must not take their winning for fresh evidence.
         lifted = set().union(*(members.get(n, ()) for n in (*win.winners, *win.recalled)))
+        eligible = substantial.copy()
+        eligible[[replay.places[number] for number in lifted if number in replay.places]] = False
+        if not win.asked:
+            # Titles are alike for shallow reasons, such as a site's name or a dialog's.
+            eligible &= ~titles
         winners, recalled = (
-            [
-                replay.places[number]
-                for number in numbers
-                if number in replay.places
-                and number not in lifted
-                and len(glossary.terms[replay.places[number]]) >= _LEAST_TERMS
-            ]
+            [place for n in numbers if (place := replay.places.get(n, -1)) >= 0 and eligible[place]]
             for numbers in (win.winners[:_MOST_OF_ANSWER], win.recalled)
         )
-        if win.asked:
-            pairs = _alike(replay, _on_cue(replay, win, winners, embed_cue), _ALIKE_IF_ASKED)
+        if not win.asked:
+            places = _with_their_cues(replay, winners, recalled)
+            pairs = _alike(replay.centred, places, _ALIKE_UNASKED)
+        elif winners:
+            places = _on_cue(replay, embed_cue(win.cue or ""), winners, eligible)
+            pairs = _alike(replay.vectors, places, _ALIKE_IF_ASKED)
         else:
-            # Titles are alike for shallow reasons, such as a site's name or a dialog's.
-            winners = [place for place in winners if not glossary.is_title(place)]
-            recalled = [place for place in recalled if not glossary.is_title(place)]
-            pairs = _alike(replay, _with_their_cues(replay, winners, recalled), _ALIKE_UNASKED)
+            continue
         occasion, fresh = -win.number if win.asked else win.sitting, win.number > replay.known
         rows += [(left, right, weight, occasion, win.time, fresh) for left, right, weight in pairs]
     return Meetings.of(rows)
 
 
-def _on_cue(replay: Replay, win: Win, winners: list[int], embed_cue: EmbedCue) -> list[int]:
-    if len(winners) < 2:
-        return []
-    closeness = cosines(replay.vectors[winners], embed_cue(win.cue or ""))
-    needed = np.full(len(winners), max(_TRAILING_COSINE, _TRAILING_SHARE * closeness.max()))
-    needed[np.argsort(-closeness)[:_LEADING]] = _LEADING_COSINE
-    return [winner for winner, kept in zip(winners, closeness >= needed, strict=True) if kept]
+def _on_cue(replay: Replay, cue: Vectors, winners: list[int], eligible: Mask) -> list[int]:
+    """The winners that bear on the cue, and the runners-up that were as close to it.
+
+    An answer also holds what merely came next to a match, and that can cost another match its seat.
+    """
+    closeness = np.where(eligible, replay.vectors @ cue, -1.0)
+    near = max(_TRAILING_COSINE, _TRAILING_SHARE * closeness.max())
+    leading = np.argsort(-closeness, kind="stable")[:_LEADING].tolist()
+    kept = [w for w in winners if closeness[w] >= (_LEADING_COSINE if w in leading else near)]
+    return kept + [place for place in leading if place not in kept and closeness[place] >= near]
 
 
 def _with_their_cues(replay: Replay, winners: list[int], recalled: list[int]) -> list[int]:
@@ -85,8 +90,8 @@ def _with_their_cues(replay: Replay, winners: list[int], recalled: list[int]) ->
     return list(dict.fromkeys(recalled + cues))
 
 
-def _alike(replay: Replay, places: list[int], least: float) -> Iterator[tuple[int, int, float]]:
-    similarity = cosines(replay.centred[places], replay.centred[places])
+def _alike(vectors: Vectors, places: list[int], least: float) -> Iterator[tuple[int, int, float]]:
+    similarity = cosines(vectors[places], vectors[places])
     for left, right in combinations(range(len(places)), 2):
         if similarity[left, right] >= least:
             yield places[left], places[right], float(similarity[left, right])

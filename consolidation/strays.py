@@ -16,7 +16,7 @@ from stages.filing import LEAST_MEMBERS
 
 # Coarser than schemas are cut, so that a member strays only if it is well away from the rest.
 _MOMENTS_PER_RESOLUTION = 400
-_LEAST_RESOLUTION = 0.5
+_LEAST_RESOLUTION = 0.7
 # The share of a group that must lie in one community for that to be its home.
 _MAJORITY = 0.4
 

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from consolidation.words import WORD, Glossary, plain, terms
+from consolidation.words import WORD, Glossary, plain, segments, terms
 
 QUOTE_CHARACTERS = 90
 _NAME_CHARACTERS = 60
@@ -155,6 +155,9 @@ def shared_phrases(
             mass = sum(weights[member] for member in sorted(using)) if weights else len(using)
             text = spellings[key].most_common(1)[0][0]
             words = len(key) + sum("-" in term for term in key)
+            # One word is a full name where titles set it apart, as an editor does its workspace.
+            if naming and sum(text in segments(glossary.documents[m] or "")[1:] for m in using) > 1:
+                words = max(words, 2)
             score = mass * own * _fullness(words) + words / 1e3
             found.append(Phrase(text, frozenset(key), frozenset(using), score))
     chosen: list[Phrase] = []

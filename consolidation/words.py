@@ -43,7 +43,7 @@ wants was wasn't way we we'd we'll we're we've well went were weren't what whate
 whether which while who whom whose why will with within without won't would wouldn't yesterday yet
 you you'd you'll you're you've your yours yourself
 absolutely afternoon agree agreed alright amazing appreciate appreciated awesome best bet better bye
-catch chat chatting cheers congrats congratulations cool day days dear definitely enjoy evening
+catch chat chatted cheers congrats congratulations cool day days dear definitely enjoy evening
 exactly excited fantastic feel feeling feels fine fun glad good goodbye great haha happy hear hello
 hey hi hmm hope incredible indeed later lately lol long love lovely luck morning nice night oh ok
 okay please pleasure pretty proud recently regards right sorry sounds stuff super sure talked

@@ -6,9 +6,9 @@ from pipeline import forgetting
 from pipeline.engine import Engine
 from pipeline.store import events, links, memories, sightings
 from pipeline.store.sightings import EVERYTHING, Scope, Seen
-from schemas.memory import MOMENT, Memory, Record, memory_id
+from schemas.memory import MOMENT, NARRATIVE, Memory, Record, memory_id
 from schemas.messages import Round
-from schemas.times import iso
+from schemas.times import iso, parse_instant
 from stages.retention import retention
 
 EVENTS_IN_ANSWER = 20
@@ -65,11 +65,15 @@ def _views(
     reached = {record.number: list(descend(record.number, ranked)) for record in records}
     limit = EVENTS_IN_ANSWER if brief else None
     seen = sightings.of(db, {n for numbers in reached.values() for n in numbers}, scope, limit)
+    seen_by = {
+        r.number: _in_its_sitting(engine, r, reached[r.number]) if r.kind == NARRATIVE else seen
+        for r in records
+    }
     chosen = {
-        number: _one_per_source(number, ranked, seen)[:limit]
+        number: _one_per_source(number, ranked, own)[:limit]
         if brief and number in sources
-        else list(dict.fromkeys(e for n in numbers if n in seen for _, e in seen[n].matching))
-        for number, numbers in reached.items()
+        else list(dict.fromkeys(e for n in reached[number] if n in own for _, e in own[n].matching))
+        for number, own in seen_by.items()
     }
     event_ids = events.ids(db, {event for numbers in chosen.values() for event in numbers})
     names = {code: kind for kind, code in engine.catalog.codes["kind"].items()} if sources else {}
@@ -77,7 +81,8 @@ def _views(
     kept = retention(engine.catalog, shown, forgetting.present(engine), fading).tolist()
     views = []
     for record, retained in zip(records, kept, strict=True):
-        beneath = [seen[number] for number in reached[record.number] if number in seen]
+        own = seen_by[record.number]
+        beneath = [own[number] for number in reached[record.number] if number in own]
         latest = max((s.matching[0][0] for s in beneath if s.matching), default=record.time)
         views.append(
             Memory(
@@ -116,6 +121,17 @@ def _ranked(
         kept = {source: value for source in beneath if (value := standing(source)) is not None}
         ranked[number] = sorted(kept, key=kept.__getitem__, reverse=True)
     return ranked
+
+
+def _in_its_sitting(engine: Engine, narrative: Record, moments: list[int]) -> dict[int, Seen]:
+    """A narrative's moments may have been seen on other days too, which it does not tell of."""
+    start, end = (parse_instant(narrative.details[edge]).timestamp() for edge in ("start", "end"))
+    during = sightings.of(engine.db, moments, Scope(start - 1, end + 1))
+    return {
+        number: Seen(seen.matching[-1][0], seen.matching[0][0], seen.matching)
+        for number, seen in during.items()
+        if seen.matching
+    }
 
 
 def descend(number: int, sources: Mapping[int, Sequence[int]]) -> Iterator[int]:

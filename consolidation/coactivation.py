@@ -26,10 +26,11 @@ _COMMON_SHARE, _COMMON_RANGE = 0.05, (8, 60)
 # The more sittings, the more of its ties must go to one community for it to be specific.
 _GENERIC_SITTINGS = (3, 15)
 _GENERIC_LOYALTY = (0.55, 0.8)
+_EVERYWHERE, _EVERYWHERE_LOYALTY = 0.8, 0.85
 _GENERIC_RESOLUTION = 0.5
 _GENERIC_SEEDS = 3
-# A circle is those tied to a moment nearly as strongly as any, if they hold this much of its ties.
-_CLOSE_TIE, _CIRCLE_SHARE = 0.6, 0.4
+# Those that a moment keeps meeting are its circle, if they hold this much of its ties.
+_CIRCLE_SHARE = 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +115,9 @@ class Coactivation:
             ],
             axis=0,
         )
+        sittings_in_all = len(np.unique(self.meetings.occasion))
         needed = np.interp(sittings, _GENERIC_SITTINGS, _GENERIC_LOYALTY, left=0.0)
+        needed[sittings >= max(_EVERYWHERE * sittings_in_all, STEADY + 1)] = _EVERYWHERE_LOYALTY
         generic: Mask = loyal < needed
         for place in np.flatnonzero(generic).tolist():
             generic[place] = not self._has_circle(place)
@@ -122,13 +125,11 @@ class Coactivation:
 
     def _has_circle(self, place: int) -> bool:
         """Whether a few others, who also meet each other, go wherever this moment goes."""
-        row = slice(*self.counts.indptr[place : place + 2])
-        others, ties = self.counts.indices[row], self.counts.data[row]
-        close = ties >= _CLOSE_TIE * ties.max()
-        if close.sum() < 2 or ties[close].sum() < _CIRCLE_SHARE * ties.sum():
+        row = slice(*self._steady.indptr[place : place + 2])
+        circle, ties = self._steady.indices[row], self._steady.data[row]
+        if len(circle) < 2 or ties.sum() < _CIRCLE_SHARE * self.counts[[place]].sum():
             return False
-        mutual = self.counts[others[close]][:, others[close]].toarray()
-        return bool(mutual[np.triu_indices(len(mutual), 1)].min() >= _CLOSE_TIE**2 * ties.max())
+        return bool(self.counts[circle][:, circle].nnz == len(circle) * (len(circle) - 1))
 
     @cached_property
     def graph(self) -> Graph:
@@ -138,7 +139,11 @@ class Coactivation:
     @cached_property
     def steady(self) -> Graph:
         """Only the pairs that keep meeting."""
-        return scaled(self.meetings.graph(self.size, STEADY), ~self.generic)
+        return scaled(self._steady, ~self.generic)
+
+    @cached_property
+    def _steady(self) -> Graph:
+        return self.meetings.graph(self.size, STEADY)
 
     @cached_property
     def _whole(self) -> Graph:

@@ -34,8 +34,10 @@ def around_subject(replay: Replay, glossary: Glossary, members: list[int]) -> li
     ]
     if not subjects and len(replay.traces) >= _ENOUGH_MOMENTS:
         return []
+    kept = members if len(replay.traces) < _ENOUGH_MOMENTS else []
     needed = np.full(len(closeness), _SILENT)
     needed[[*members, *(user for term in subjects for user in glossary.having[term])]] = _NAMING
+    needed[kept] = -1.0
     joining = [
         place for place in np.flatnonzero(closeness >= needed).tolist() if glossary.terms[place]
     ]

@@ -17,7 +17,9 @@ _DWELL_SECONDS = MINUTE
 _DECAY_SECONDS = 20 * MINUTE
 # Each arrival also ages the rest a little: some sources stamp a whole burst with one time.
 _DISPLACEMENT = 0.9
-_REVIVAL = 0.6
+# The share of the way to a related arrival's strength that a fading candidate is drawn, for each
+# unit of relatedness and at most. It outweighs inhibition on one topic, and not between copies.
+_REVIVAL, _MOST_REVIVAL = 1.1, 0.7
 # Below this activation a candidate holds no seat, even if one is free.
 _AWARE = 0.05
 _CANDIDATES_PER_SEAT = 3
@@ -97,7 +99,8 @@ class Pool:
         self.time, self.horizon = self.time + elapsed, sighting.horizon
         self._drive *= _DISPLACEMENT * math.exp(-elapsed / _DECAY_SECONDS)
         # A related arrival draws a fading candidate back up towards its own strength.
-        self._drive += _REVIVAL * related * np.maximum(push - self._drive, 0.0)
+        revival = np.minimum(_REVIVAL * related, _MOST_REVIVAL)
+        self._drive += revival * np.maximum(push - self._drive, 0.0)
         place = self._place_for(sighting.moment)
         self._drive[place] = min(1.0, push + 0.25 * self._drive[place])
         self._vectors[place] = vector

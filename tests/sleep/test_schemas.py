@@ -57,6 +57,8 @@ def test_moments_brought_to_mind_together_become_a_schema(mind, desk, contents):
         "Checking whether our use of AGPL code under a copyleft licence means sharing source.",
         "Does a copyleft licence bind an adaptation to be published under the same licence?",
         "Legal asks which copyleft or ShareAlike licence our release must be published under.",
+        "Users of a program under the AGPL copyleft licence can ask for its source, for ever.",
+        "A copyleft licence such as the AGPL cannot be withdrawn from a release.",
     ]
     mind.ingest([desk.said(text, day) for day, text in enumerate(COPYLEFT + later + OTHER)])
     mind.sleep()

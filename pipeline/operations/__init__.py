@@ -69,7 +69,7 @@ def carry_out(engine: "Engine", request: Request[Result]) -> Result:
     with engine.reading():
         if request.waits_for_stages:
             drain(engine)
-        if engine.settings.privacy.retention_days:
+        if engine.settings.privacy.retention_days and not request.mends_the_store:
             from pipeline.erasure.retention import apply_if_due
 
             apply_if_due(engine)

@@ -6,12 +6,17 @@ from schemas.marks import GUTTER
 from schemas.memory import Memory
 from schemas.operations.beliefs import Believed
 from schemas.operations.browse import Trail
-from schemas.operations.recall import Answer
+from schemas.operations.methods import Appraisal, Fix
+from schemas.operations.recall import Answer, Recalled
+from schemas.operations.resume import Resumption
+from schemas.operations.review import Timeline
+from schemas.operations.tasks import Task
 from stages.knowledge.context import FENCE_CLOSES, FENCE_OPENS, excerpt, inert
 
 _IN_A_LIST = 400
 _IN_FULL = 8_000
 _SOURCES_SHOWN = 20
+_BLOCKS_SHOWN = 60
 
 
 def fenced(lines: Iterable[str]) -> str:
@@ -20,6 +25,8 @@ def fenced(lines: Iterable[str]) -> str:
 
 
 def line(memory: Memory, length: int = _IN_A_LIST) -> str:
+    if isinstance(memory, Recalled) and memory.snippet and len(memory.text) > length:
+        return f"{_about(memory)} {memory.snippet}"
     return f"{_about(memory)} {excerpt(memory.text, length)}"
 
 
@@ -34,6 +41,8 @@ def _about(memory: Memory) -> str:
 
 def answer(found: Answer) -> str:
     notes = [f"Note: {warning}" for warning in found.warnings]
+    if (period := found.period) and period.applied:
+        notes.append(f"Searched from {period.since or 'the start'} to {period.until or 'now'}.")
     body = fenced(map(line, found.memories)) if found.memories else "Nothing matches."
     return "\n".join([f"outcome: {found.outcome}", *notes, body])
 
@@ -58,3 +67,62 @@ def believed(result: Believed) -> str:
         f"[{belief.id}] ({belief.provenance}, {belief.state}) {belief.text}" for belief in beliefs
     )
     return f"{result.action}\n{fenced(lines)}"
+
+
+def timeline(period: Timeline) -> str:
+    heading = f"{period.since[:16]} to {period.until[:16]}: {period.seconds / 60:.0f} min active."
+    longest = sorted(period.blocks, key=lambda block: -block.seconds)[:_BLOCKS_SHOWN]
+    if shorter := len(period.blocks) - len(longest):
+        heading += f" {shorter} short blocks are left out: ask for a shorter period."
+    lines = [
+        f"{block.start[:16]}, {block.seconds / 60:.0f} min, {block.project or 'no project'}: "
+        + "; ".join(f"[{d.id}] {excerpt(d.title, 80)}" for d in block.documents[:3])
+        for block in period.blocks
+        if block in longest
+    ]
+    return f"{heading}\n{fenced(lines)}" if lines else heading
+
+
+def resumption(left: Resumption) -> str:
+    if left.outcome == "none":
+        return "No such work is remembered."
+    lines = [f"Project: {left.project or 'none'}, last touched {(left.time or 'never')[:16]}"]
+    touched = {"Document": left.documents, "Command": left.commands, "Commit": left.commits}
+    for name, things in touched.items():
+        for thing in things:
+            about = ", ".join(fact for fact in (thing.outcome, thing.place) if fact)
+            lines.append(f"{name} [{thing.id}] {excerpt(thing.text, _IN_A_LIST)} ({about})")
+    for failure in left.failures:
+        lines.append(
+            f"Never fixed [{failure.id}] {failure.command}: {failure.error or 'no output'}"
+        )
+        lines += map(_fix, failure.fixes)
+    return fenced([*lines, *map(_task, left.tasks)])
+
+
+def appraisal(judged: Appraisal) -> str:
+    if judged.risk is None:
+        return "no evidence: nothing like it is remembered."
+    lines = [
+        f"[{past.id}] {excerpt(past.text, 200)}: failed {past.failures}, worked {past.successes}, "
+        f"last {past.last_outcome} on {past.last_time[:10]}. {past.error or ''}"
+        for past in judged.episodes
+    ]
+    record = f"{judged.failures} failures, {judged.successes} successes"
+    heading = f"risk: {judged.level} ({judged.risk:.0%}; {record})"
+    return f"{heading}\n{fenced([*lines, *map(_fix, judged.fixes)])}"
+
+
+def task(told: Task) -> str:
+    return fenced([_task(told)])
+
+
+def _task(told: Task) -> str:
+    facts = (told.state, told.project, told.due and f"due {told.due[:10]}", *told.obstacles)
+    return f"Task [{told.id}] {told.text} ({', '.join(fact for fact in facts if fact)})"
+
+
+def _fix(fix: Fix) -> str:
+    steps = "; then ".join(f"{step.kind} `{step.text}`" for step in fix.steps)
+    record = f"{fix.state}, worked {fix.worked}, failed {fix.failed}"
+    return f"Fix{f' [{fix.id}]' if fix.id else ''} ({record}): {steps}; check `{fix.check}`"

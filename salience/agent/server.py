@@ -59,6 +59,28 @@ class Tools:
         open commitments, and relevant memories."""
         return self._mind.context(cue, budget).text or "The memory holds nothing yet."
 
+    def timeline(
+        self, when: Annotated[str, said(f"A day or a longer period: {_TIME}.")] = "today"
+    ) -> str:
+        """What the user worked on in a period: blocks of time in order, each with its project and
+        its documents."""
+        return compact.timeline(self._mind.timeline(when))
+
+    def resume(
+        self,
+        project: Annotated[
+            str | None, said("A name or a folder. Default: the latest work.")
+        ] = None,
+    ) -> str:
+        """Where the work was left: the last documents and commands, failures that were never
+        fixed, and open tasks."""
+        return compact.resumption(self._mind.resume(project))
+
+    def appraise(self, action: Annotated[str, said("A command, or a few words.")]) -> str:
+        """Before a step that could go wrong: its risk, from how similar ones turned out, with
+        those episodes. 'no evidence' does not mean that it is safe."""
+        return compact.appraisal(self._mind.appraise(action))
+
     def record_event(
         self,
         text: Annotated[str, said("What happened, or the exact command.")],
@@ -107,12 +129,44 @@ class Tools:
         )  # fmt: skip
         return compact.believed(believed)
 
+    def tell_task(
+        self,
+        text: Annotated[str | None, said("What is to be done. Needed for a new task.")] = None,
+        id: Annotated[str | None, said("To change a task instead of opening one.")] = None,
+        project: str | None = None,
+        due: Annotated[str | None, said("ISO 8601, or words such as 'Friday'.")] = None,
+        parent: Annotated[str | None, said("The id of the task that it is a step of.")] = None,
+        decision: Annotated[str | None, said("With id: something that was decided.")] = None,
+        obstacle: Annotated[str | None, said("With id: what stands in the way.")] = None,
+        evidence: Annotated[str | None, said("With id: the moment that shows it done.")] = None,
+    ) -> str:
+        """Open a task or commitment, or add to one. It stays in `context` until it is closed,
+        which you can do only by giving `evidence`."""
+        given: dict[str, Any] = {"project": project, "due": due, "parent": parent}
+        if id is None:
+            if text is None or decision or obstacle or evidence:
+                raise ToolError("a new task needs text; decision, obstacle and evidence need an id")
+            return compact.task(self._mind.add_task(text, speaker="agent", **given))
+        given |= {"text": text, "decision": decision, "obstacle": obstacle}
+        if not evidence or any(given.values()):
+            task = self._mind.update_task(id, speaker="agent", **given)
+        if evidence:
+            task = self._mind.close_task(id, evidence=evidence, speaker="agent")
+        return compact.task(task)
+
 
 def create_server(mind: Mind) -> MCPServer[Any]:
     server: MCPServer[Any] = MCPServer("salience", instructions=_INSTRUCTIONS, log_level="WARNING")
     tools = Tools(mind)
-    reading = (tools.recall, tools.show, tools.context)
-    writing = (tools.record_event, tools.tell_note, tools.tell_belief)
+    reading = (
+        tools.recall,
+        tools.show,
+        tools.context,
+        tools.timeline,
+        tools.resume,
+        tools.appraise,
+    )
+    writing = (tools.record_event, tools.tell_note, tools.tell_belief, tools.tell_task)
     for tool in (*reading, *writing):
         hints = ToolAnnotations(
             read_only_hint=tool in reading, destructive_hint=False, open_world_hint=False

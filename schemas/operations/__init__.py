@@ -19,6 +19,8 @@ class Request(Model, Generic[Result]):
     """`read` is open to a read-only token; `owner` only to those who can read the data folder."""
     waits_for_stages: ClassVar[bool] = True
     """On Kafka, first finish every event that is stored but not yet remembered."""
+    mends_the_store: ClassVar[bool] = False
+    """The store may be damaged, so nothing opens it beforehand."""
 
     @classmethod
     def operation(cls) -> str:

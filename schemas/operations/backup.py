@@ -22,6 +22,8 @@ class AdoptSnapshot(Request[Snapshot]):
     """Put a copy in the store's place."""
 
     access = "owner"
+    waits_for_stages = False
+    mends_the_store = True
 
     folder: str = Field(pattern=r"^snapshot-\w+$")
 

@@ -23,3 +23,4 @@ class Examine(Request[Diagnosis]):
 
     access = "owner"
     waits_for_stages = False
+    mends_the_store = True

@@ -1,13 +1,13 @@
 """Reads the failure-and-fix histories in `cases/`, and records each as ordinary events.
 
-    == NAME HOW     a history; HOW says where its output is recorded (see `_Recorder.run`)
-    @ a [FOLDER]    switch to a terminal
-    ! COMMAND       fails; indented lines after a command are its output
-    + COMMAND       is part of the fix         = COMMAND   shows that it is fixed
-    $ COMMAND       has nothing to do with it  - COMMAND   was tried and did not help
-    . COMMAND       may be offered or not      ~ MINUTES   pass
-    page TITLE | URL,  edit TITLE,  [+]commit MESSAGE | FILE
-    ? ERROR         should be offered the fix  x ERROR     should be offered nothing
+== NAME HOW     a history; HOW says where its output is recorded (see `_Recorder.run`)
+@ a [FOLDER]    switch to a terminal
+! COMMAND       fails; indented lines after a command are its output
++ COMMAND       is part of the fix         = COMMAND   shows that it is fixed
+$ COMMAND       has nothing to do with it  - COMMAND   was tried and did not help
+. COMMAND       may be offered or not      ~ MINUTES   pass
+page TITLE | URL,  edit TITLE,  [+]commit MESSAGE | FILE
+? ERROR         should be offered the fix  x ERROR     should be offered nothing
 """
 
 from dataclasses import dataclass, field

@@ -48,5 +48,8 @@ def pair(matters: Sequence[Matter], schemas: Vectors) -> list[tuple[Matter, int]
 
 
 def question(matter: Matter, schema: str) -> str:
-    quoted = (clip(" ".join(t.split()), _QUOTE_CHARACTERS).rstrip(".") for t in (matter.text, schema))
+    quoted = (
+        clip(" ".join(t.split()), _QUOTE_CHARACTERS).rstrip(".")
+        for t in (matter.text, schema.partition("; ")[0])
+    )
     return _QUESTIONS[matter.sort].format(matter=next(quoted), schema=next(quoted))

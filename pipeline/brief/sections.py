@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from pipeline.brief import day, knowledge
+from pipeline.brief import day, knowledge, work
 from pipeline.brief.morning import Morning
 from pipeline.engine import Engine
 from schemas.operations.review import BriefSection
@@ -10,8 +10,12 @@ from schemas.operations.review import BriefSection
 SECTIONS: list[Callable[[Engine, Morning], BriefSection]] = [
     day.time_spent,
     day.last_sitting,
+    work.unfinished,
     day.learned,
+    work.learned,
     day.came_back,
     knowledge.regularities,
     knowledge.decisions,
+    work.suggested,
+    work.dreamed,
 ]

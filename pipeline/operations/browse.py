@@ -58,11 +58,17 @@ def show(engine: Engine, request: Show) -> Trail:
 
 
 def now(engine: Engine, request: Now) -> Present:
+    from pipeline.work import advice, tasks
+
+    time = clock.now(None, engine.zone)
+    open_tasks = tasks.pending(engine, time, ["open"])
     # A day's grace, since a source's clock or zone may run ahead of this one.
-    focus = engine.flow.filter.current(clock.now(None, engine.zone) + DAY)
+    focus = engine.flow.filter.current(time + DAY)
     if focus is None:
-        return Present()
+        return Present(tasks=open_tasks)
     contest = focus.round
+    advised = advice.for_present(engine, contest.time)
+    recalled = advised.before(engine.flow.attend.bring_to_mind(focus))
     hidden = engine.catalog["suppressed"]
     held = {
         n: a for n, a in zip(contest.winners, contest.activations, strict=True) if not hidden[n]
@@ -76,8 +82,10 @@ def now(engine: Engine, request: Now) -> Present:
             if not hidden[pair.loser]
             for loser in views.answers(engine, {pair.loser: 0.0})
         ],
-        recalled=views.answers(engine, engine.flow.attend.bring_to_mind(focus)),
+        recalled=views.answers(engine, recalled),
         rediscovered=rediscovered(engine, contest.time - HOUR, contest.time + 1),
+        fixes=advised.fixes(),
+        tasks=open_tasks,
     )
 
 

@@ -17,6 +17,7 @@ from schemas.operations.browse import Now
 from schemas.operations.context import Context, GetContext
 from schemas.operations.recall import Recall
 from schemas.times import from_seconds
+from schemas.work import TASK
 from stages.knowledge import revision
 from stages.knowledge.context import Entry, Section, assemble
 
@@ -37,6 +38,8 @@ def get_context(engine: Engine, request: GetContext) -> Context:
         seats = min(max(request.budget // _TOKENS_PER_MEMORY, _FEWEST_MEMORIES), _MOST_MEMORIES)
         answer = recall(engine, Recall(cue=cue, k=seats, at=request.at, peek=True))
         relevant, warnings = answer.memories, answer.warnings
+    if hidden := sum(task.suppressed for task in knowledge.in_state(engine.db, TASK, "open")):
+        warnings.append(f"open tasks that are suppressed, and so left out: {hidden}")
     rank = {memory.id: place for place, memory in enumerate(relevant)}
     # What answers the cue is shown among the memories, where it is seated by its relevance.
     # But what is in front now is the focus, whatever the cue.

@@ -16,6 +16,7 @@ _MOST_REDISCOVERIES = 3
 
 def suppress(engine: Engine, request: Suppress) -> SuppressResult:
     from pipeline.sleep.rewording import reword_all
+    from pipeline.work.hiding import follow_suppression
 
     record = engine.memories.named(request.id)
     now, hidden = clock.now(None, engine.zone), not request.undo
@@ -30,6 +31,7 @@ def suppress(engine: Engine, request: Suppress) -> SuppressResult:
                 StoredLog(db).publish([entry])
             parents = memories.fetch(db, links.parents(db, [number]).get(number, ()))
             reworded = reword_all(engine, list(parents.values()), now)
+            follow_suppression(engine, parents.values(), now)
     memory = views.answers(engine, {record.number: 0.0})[0]
     return SuppressResult(memory=memory, changed=changed, reworded=reworded)
 

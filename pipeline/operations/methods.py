@@ -64,7 +64,9 @@ def appraise(engine: Engine, request: Appraise) -> Appraisal:
         return Appraisal(level="no evidence")
     closest = max(likeness[result.moment] for result in results)
     results = [r for r in results if likeness[r.moment] >= closest - _BEHIND_CLOSEST]
-    risk = appraisal.risk([appraisal.Case(likeness[r.moment], now - r.time, r.failed) for r in results])
+    risk = appraisal.risk(
+        [appraisal.Case(likeness[r.moment], now - r.time, r.failed) for r in results]
+    )
     runs = {number: [r for r in results if r.moment == number] for number in likeness}
     shown = [n for n in runs if runs[n] and not records[n].suppressed][:_PRECEDENTS_SHOWN]
     failed = {n: last.event for n in shown for last in [r for r in runs[n] if r.failed][:1]}
@@ -72,7 +74,7 @@ def appraise(engine: Engine, request: Appraise) -> Appraisal:
     fixes = [
         fix
         for episode in list(episodes.values())[:1]
-        for fix in advice.for_episode(engine, episode).fixes(engine)
+        for fix in advice.for_episode(engine, episode).fixes()
     ]
     return Appraisal(
         level=appraisal.level(risk),
@@ -97,7 +99,9 @@ def _similar(engine: Engine, action: str) -> tuple[dict[int, Record], dict[int, 
     cue = engine.encoder.embed([action])[0]
     # Those with a valence have an outcome, and must not be crowded out by pages on the subject.
     masks = (moments, moments & (catalog["valence"] != 0))
-    numbers = np.unique(np.concatenate([engine.vectors.nearest(cue, _CANDIDATES, m) for m in masks]))
+    numbers = np.unique(
+        np.concatenate([engine.vectors.nearest(cue, _CANDIDATES, m) for m in masks])
+    )
     records = memories.fetch(engine.db, numbers.tolist())
     closeness = cosines(engine.vectors.get(numbers), cue).tolist()
     likeness = {

@@ -22,11 +22,13 @@ def recall(engine: Engine, request: Recall) -> Answer:
     # Every command loads this module, and most never search.
     from pipeline.recall.question import Question
     from pipeline.recall.showing import show
+    from pipeline.work.offering import Offer
     from stages.attend.snippet import Marker
 
     present = clock.now(request.at, engine.zone)
     question = Question(engine, request, present)
-    finding = question.find()
+    offer = Offer(engine, request, question.filters)
+    finding = offer.find(question.find)
     outcome, indexes = finding.outcome, question.indexes
     # Looking over a period is no sign that what it held belongs together.
     if outcome.winners and not (request.peek or finding.is_digest):
@@ -47,6 +49,7 @@ def recall(engine: Engine, request: Recall) -> Answer:
         warnings=warnings,
         period=_period(engine, question.text, finding),
         digest=finding.is_digest,
+        fixes=offer.fixes,
     )
 
 

@@ -83,5 +83,5 @@ def _unfixed(engine: Engine, episode: Episode) -> Unfixed:
         folder=episode.folder or None,
         error=statement(episode),
         tried=list(dict.fromkeys(step.text for steps in episode.tried for step in steps)),
-        fixes=advice.for_episode(engine, episode).fixes(engine),
+        fixes=advice.for_episode(engine, episode).fixes(),
     )

@@ -64,10 +64,10 @@ def _repeats(request: AddTask, text: str, task: Record) -> bool:
 def update_task(engine: Engine, request: UpdateTask) -> Task:
     now, record = clock.now(request.at, engine.zone), _named(engine, request.id)
     details = tasks.details_of(record)
-    if request.text or request.done_when not in (None, details.done_when):
+    redefined = request.text or request.done_when not in (None, details.done_when)
+    if redefined and record.actor != request.speaker:
         # Or an agent could close any task, by making it an easier one.
-        if record.actor != request.speaker:
-            request.require_owner("reword their task or say what closes it")
+        request.require_owner("reword their task or say what closes it")
     if request.unblock:
         details.obstacles, details.needs = [], []
     details, sources = _with_particulars(engine, details, request, now)

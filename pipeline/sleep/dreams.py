@@ -52,7 +52,9 @@ def _dream(engine: Engine, span: Span) -> Outcome:
             unpaired = ~np.isin(schemas, [*parents, *(n for pair in dreamed for n in pair)])
             matters.append(Matter(sort, number, text, engine.encoder.embed([about])[0], unpaired))
     new = []
-    for matter, place in dreams.pair(matters, engine.vectors.get(schemas))[:room] if matters else ():
+    for matter, place in (
+        dreams.pair(matters, engine.vectors.get(schemas))[:room] if matters else ()
+    ):
         (schema,) = memories.fetch(db, [schemas[place]]).values()
         record = Record(
             kind=DREAM,

@@ -2,7 +2,17 @@
 
 from typing import Any
 
-from pipeline.sleep import fading, narratives, projects, regularities, rewording, schemas, writer
+from pipeline.sleep import (
+    dreams,
+    fading,
+    methods,
+    narratives,
+    projects,
+    regularities,
+    rewording,
+    schemas,
+    writer,
+)
 from pipeline.sleep.step import Step
 
 STEPS: list[Step[Any, Any]] = [
@@ -13,6 +23,8 @@ STEPS: list[Step[Any, Any]] = [
     narratives.STEP,
     fading.STEP,
     regularities.STEP,
+    methods.STEP,
+    dreams.STEP,
 ]
 
 

@@ -9,7 +9,7 @@ from pipeline.store.database import Database, listed
 from schemas.memory import Record
 from schemas.times import DAY, MINUTE
 from schemas.work import Act
-from stages.work.terminals import SHOWN_WITHIN, TERMINAL
+from stages.work.terminals import TERMINAL
 
 _MOST_COMMANDS = 5_000
 _MOST_OTHERS = 10_000
@@ -57,7 +57,7 @@ def between(db: Database, since: float, until: float) -> list[Act]:
             ORDER BY time, number LIMIT {_MOST_COMMANDS})
         UNION ALL
         (SELECT {_COLUMNS} FROM events WHERE {within} AND number IN (
-            SELECT max(number) FROM events WHERE {within} AND kind != 'command'
+            SELECT min(number) FROM events WHERE {within} AND kind != 'command'
             GROUP BY kind, app, title, url, CASE
                 WHEN kind IN ('message', 'system') THEN number
                 WHEN {_IS_TERMINAL} THEN hash(floor(time / {_FRAME_SECONDS}), text) % 1000000007
@@ -78,7 +78,11 @@ def _names(files: str | None) -> list[str]:
         names = json.loads(files or "[]")
     except ValueError:
         return [files or ""]
-    return [name for name in names if name and isinstance(name, str)] if isinstance(names, list) else []
+    return (
+        [name for name in names if name and isinstance(name, str)]
+        if isinstance(names, list)
+        else []
+    )
 
 
 def _failures(db: Database, condition: str, limit: int, *parameters: object) -> list[Failure]:
@@ -102,18 +106,22 @@ def _failures(db: Database, condition: str, limit: int, *parameters: object) -> 
     return [Failure(number, time, dict(mended).get(number)) for number, time in found]
 
 
+def any_failure(db: Database) -> bool:
+    return bool(db.rows(f"SELECT 1 FROM events WHERE {_MAY_HAVE_FAILED} LIMIT 1"))
+
+
 def failures_numbered(db: Database, events: Sequence[int]) -> list[Failure]:
     return _failures(db, f"number IN {listed(events)}", len(events)) if events else []
 
 
-def failures_before(db: Database, times: Sequence[float]) -> list[int]:
-    """For each time, the last commands before it whose output a screen might then have shown."""
-    near = " OR ".join(f"time BETWEEN {t - SHOWN_WITHIN!r} AND {t + 3!r}" for t in times)
+def failures_before(db: Database, times: Sequence[float], within: float, each: int) -> list[int]:
+    """For each time, the last few commands shortly before it that may have failed."""
+    near = " OR ".join(f"time BETWEEN {t - within!r} AND {t + 3!r}" for t in times)
     rows = db.rows(
         f"""SELECT number, time FROM events WHERE {_MAY_HAVE_FAILED} AND ({near})
-        AND time BETWEEN {min(times) - SHOWN_WITHIN!r} AND {max(times) + 3!r} ORDER BY time DESC"""
+        AND time BETWEEN {min(times) - within!r} AND {max(times) + 3!r} ORDER BY time DESC"""
     )
-    before = ([n for n, time in rows if t - SHOWN_WITHIN <= time <= t + 3][:1] for t in times)
+    before = ([n for n, time in rows if t - within <= time <= t + 3][:each] for t in times)
     return list(dict.fromkeys(number for numbers in before for number in numbers))
 
 
@@ -134,7 +142,9 @@ def failures_printing(db: Database, words: Sequence[str], least: int, limit: int
     return [number for number, _ in rows]
 
 
-def mentioning(db: Database, among: Iterable[int], words: Sequence[str], limit: int) -> list[Record]:
+def mentioning(
+    db: Database, among: Iterable[int], words: Sequence[str], limit: int
+) -> list[Record]:
     """Those of these memories whose details hold most of the words."""
     hits = _hits("lower(details)", words)
     condition = f"number IN {listed(among)} ORDER BY {hits} DESC, number DESC LIMIT {limit}"
@@ -180,5 +190,7 @@ def reach_of_day(db: Database, day: int) -> tuple[float, float, float]:
 
 def moments_of(db: Database, events: Iterable[int]) -> dict[int, list[int]]:
     """Every memory that each event showed or stated."""
-    sql = f"SELECT event, list(memory ORDER BY number) FROM sightings WHERE event IN {listed(events)}"
+    sql = (
+        f"SELECT event, list(memory ORDER BY number) FROM sightings WHERE event IN {listed(events)}"
+    )
     return dict(db.rows(f"{sql} GROUP BY event"))

@@ -29,7 +29,8 @@ class Focus:
         # The same command is run in many projects, so its folder decides, if it has one.
         member = f"""number IN (SELECT event FROM sightings WHERE time >= {since!r} AND memory IN (
             SELECT source FROM links WHERE memory IN {listed(self.projects)}))"""
-        folders = f"""SELECT mode({FOLDER}) FROM events WHERE {when} AND kind = 'command' AND {member}
+        folders = f"""SELECT mode({FOLDER}) FROM events WHERE {when} AND kind = 'command'
+            AND {member}
             HAVING NOT EXISTS (FROM events WHERE {when} AND kind = 'command' AND {named})"""
         if not self.projects:
             return f"{when} AND {named}", [self.pattern]

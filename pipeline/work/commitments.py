@@ -80,5 +80,7 @@ class Commitments:
                 project=project if isinstance(project, str) else None,
             )
             state: TaskState = "open" if promise.firm else "suggested"
-            tasks.create(engine, promise.sentence, details, stored, moments, state, event.provenance)
+            tasks.create(
+                engine, promise.sentence, details, stored, moments, state, event.provenance
+            )
         self.__dict__.pop("_pending", None)

@@ -128,7 +128,9 @@ def _fix(engine: Engine, known: Known, ids: dict[int, str]) -> Fix:
         error=methods.statement(*method.episodes),
         command=latest.command.text,
         folders=list(dict.fromkeys(e.folder for e in reversed(method.episodes) if e.folder)),
-        steps=[FixStep.model_validate(s.model_dump(include={"kind", "text", "files"})) for s in steps],
+        steps=[
+            FixStep.model_validate(s.model_dump(include={"kind", "text", "files"})) for s in steps
+        ],
         check=(latest.check or latest.command).text,
         did_not_help=[t for t in dict.fromkeys(tried) if all(t != step.text for step in steps)],
         pages=[url for url in dict.fromkeys(pages) if url],

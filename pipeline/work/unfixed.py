@@ -18,7 +18,9 @@ def unfixed(engine: Engine, focus: Focus, last: float, most: int) -> list[Episod
     db = engine.db
     failing = recent_work.still_failing(db, focus, last - UNFIXED_FOR, _COMMANDS_READ)
     episodes = methods.episodes_around(engine, acts.failures_numbered(db, failing))
-    by_event = {e: episode for episode in episodes for e in (episode.command.event, *episode.retries)}
+    by_event = {
+        e: episode for episode in episodes for e in (episode.command.event, *episode.retries)
+    }
     found = {by_event[e].command.event: by_event[e] for e in failing if e in by_event}
     left = [
         episode

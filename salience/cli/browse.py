@@ -7,8 +7,10 @@ import typer
 from salience.cli.app import command
 from salience.cli.cards import card, heading
 from salience.cli.forgetting import render_rediscovered
+from salience.cli.methods import render_fixes
 from salience.cli.output import Output, counted, local_time, one_line
 from salience.cli.session import Session
+from salience.cli.tasks import render_tasks
 
 if TYPE_CHECKING:
     from schemas.event import Event
@@ -27,7 +29,11 @@ def now(session: Session) -> None:
 def _render_present(out: Output, present: "Present") -> None:
     if present.time is None:
         out.line("Working memory is empty. Give it something with `salience ingest`.")
+        render_tasks(out, present.tasks)
         return
+    if present.fixes:
+        render_fixes(out, present.fixes)
+        out.line()
     out.line(("Working memory", "bold"), f" at {local_time(present.time)}")
     for memory in present.memories:
         cells = max(1, round(memory.score * _BAR_CELLS))
@@ -44,6 +50,10 @@ def _render_present(out: Output, present: "Present") -> None:
     for memory in present.recalled:
         card(out, memory, indent=2)
     render_rediscovered(out, present.rediscovered)
+    if present.tasks:
+        out.line()
+        out.line(("Still open", "bold"))
+        render_tasks(out, present.tasks, indent=2)
 
 
 @command("show")

@@ -8,6 +8,7 @@ import typer
 
 from salience.cli.app import command
 from salience.cli.cards import heading
+from salience.cli.methods import render_fixes
 from salience.cli.output import Output, Part, counted, local_time, one_line
 from salience.cli.session import Session
 
@@ -70,6 +71,9 @@ def _render(out: Output, answer: "Answer") -> None:
         out.line((_searched(answer.period), "dim"))
     if not answer.memories:
         out.line("Nothing comes to mind.")
+    if answer.fixes:
+        render_fixes(out, answer.fixes)
+        out.line()
     for rank, memory in enumerate(answer.memories, start=1):
         out.line(f"{rank}. ", *heading(memory))
         out.line(*_marked(memory), indent=_INDENT)

@@ -7,6 +7,8 @@ from schemas.event import Event
 from schemas.forgetting import ForgettingScore, Rediscovered
 from schemas.memory import Memory
 from schemas.operations import Request
+from schemas.operations.methods import Fix
+from schemas.operations.tasks import Task
 from schemas.runner import RunnerReport
 
 
@@ -66,6 +68,10 @@ class Present(Model):
     recalled: list[Memory] = Field(default_factory=list)
     rediscovered: list[Rediscovered] = Field(default_factory=list)
     """Dormant moments that have come back in the last hour."""
+    fixes: list[Fix] = Field(default_factory=list)
+    """If the latest failure was fixed before. Their memories lead `recalled`."""
+    tasks: list[Task] = Field(default_factory=list)
+    """What is open, whatever the focus."""
 
 
 class Now(Request[Present]):

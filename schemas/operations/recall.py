@@ -8,6 +8,7 @@ from schemas.base import Model
 from schemas.limits import MAX_CUE_CHARACTERS, MAX_SEATS
 from schemas.memory import Memory
 from schemas.operations import Request, When
+from schemas.operations.methods import Fix
 
 
 class Suppressed(Model):
@@ -61,6 +62,8 @@ class Answer(Model):
     period: Period | None = None
     digest: bool = False
     """The cue had no topic, so the memories sum up the period, in order of time."""
+    fixes: list[Fix] = Field(default_factory=list)
+    """If the cue is an error that was fixed before. Their memories lead the answer."""
 
 
 class Recall(Request[Answer]):

@@ -1,4 +1,4 @@
-"""The risk of an action: the share of similar episodes that went badly, the closest counting most."""
+"""An action's risk: the share of similar episodes that went badly, the closest counting most."""
 
 import math
 import re
@@ -18,6 +18,11 @@ _PRIOR = 0.5
 _MEDIUM, _HIGH = 0.25, 0.6
 # "migration" is "migrate", and "deployed" is "deploy".
 _STEM_LETTERS = 5
+# Without most words in common, it takes this cosine.
+_PARAPHRASE = 0.65
+_SUBCOMMAND = re.compile(
+    r"(?:sudo )?([a-z][\w.-]*) (?:run |compose )?(?!(?:the|an?|my|to) )([a-z]{2,})\b"
+)
 _FILLER = re.compile(r"run|running|try|should|can|will|want|going|now|about|sudo|let|lets")
 
 
@@ -30,10 +35,20 @@ class Case:
 
 def similarity(action: str, done: str, cosine: float) -> float:
     """Meaning alone confuses `git push` with `git pull`, and words alone miss a paraphrase."""
-    asked = {word for word in words_of(action) if not _FILLER.fullmatch(word)}
-    stems = {word[:_STEM_LETTERS] for word in words_of(done)}
-    covered = sum(word[:_STEM_LETTERS] in stems for word in asked) / max(len(asked), 1)
-    return (cosine + covered) / 2 if covered < 1 else max(cosine, (cosine + 1) / 2)
+    asked, had = _stems(action), _stems(done)
+    ours, theirs = _SUBCOMMAND.match(action), _SUBCOMMAND.match(done)
+    if ours and theirs and ours[1] == theirs[1] and ours[2][:_STEM_LETTERS] not in had:
+        return 0.0  # Another use of the same program.
+    shared = len(asked & had)
+    if 2 * shared <= min(len(asked), len(had)) and cosine < _PARAPHRASE:
+        return 0.0
+    # A command says less than a sentence about it, so the shorter one's share counts as well.
+    covered = shared / max(len(asked), 1) + shared / max(min(len(asked), len(had)), 1)
+    return cosine / 2 + covered / 4
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:_STEM_LETTERS] for word in words_of(text) if not _FILLER.fullmatch(word)}
 
 
 def risk(cases: Sequence[Case]) -> float:

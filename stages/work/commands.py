@@ -13,15 +13,18 @@ _ONLY_LOOKS = re.compile(
     |ps|pgrep|lsof|ss|netstat|which|whereis|type|whoami|id|groups|uname|hostname|date|cal|uptime
     |history|clear|exit|man|tldr|help|echo|printf|printenv|e?grep|rg|ag|find|fd|locate|diff|jq|yq
     |sort|uniq|cut|awk|ping|dig|nslookup|host|traceroute|nc|curl|http|dmesg|journalctl|nvidia-smi|ldd
-    |open|xdg-open|sleep|watch|test|true|false|apt-cache|lsblk|salience|tmux|openssl\ (?:s_client|x509)
-    |sed\ -n|ssh-add\ -l|ssh\ -T|ulimit(?:\ -\w)?$|git\ (?:branch|remote|tag)(?:\ -[avr]+)?$
+    |open|xdg-open|sleep|watch|test|true|false|apt-cache|lsblk|salience|tmux
+    |openssl\ (?:s_client|x509)|sed\ -n|ssh-add\ -l|ssh\ -T|ulimit(?:\ -\w)?$
+    |git\ (?:branch|remote|tag)(?:\ -[avr]+)?$
     |[\w.-]+(?:\ [a-z-]+)?\ (?:status|log|logs|diff|show|blame|reflog|ps|ls|list|images|inspect|info
         |get|describe|top|search|view|history|version|freeze|outdated|why|tree|doctor|whoami
         |current-context|showmigrations))(?:\s|$)
     |.*\ (?:--help|--version|-version|--dry-run|--list|--collect-only)\b|\S+\ -[hvV]$|$""",
     re.VERBOSE,
 )
-_WRITES = re.compile(r"(?<![\d&])>>?\s*(?!/dev/null|&)\S|\btee\b|\bxargs\b| -delete\b|^curl.* -\w*[oO]\b")
+_WRITES = re.compile(
+    r"(?<![\d&])>>?\s*(?!/dev/null|&)\S|\btee\b|\bxargs\b| -delete\b|^curl.* -\w*[oO]\b"
+)
 _REPAIRS = re.compile(
     r"""\b(?:(?:re|un)?install|add|remove|purge|upgrade|update|sync|tidy|ci|clean|prune|reset|rebuild
     |(?:re)?start|stop|reload|enable|disable|up|down|kill|pkill|killall|fuser|login|auth|refresh|renew
@@ -31,7 +34,8 @@ _REPAIRS = re.compile(
     re.VERBOSE,
 )
 _ROUTINE = re.compile(
-    r"^git (?:add|commit|push|fetch)\b|^(?:cd|pushd|popd|z|ssh)\b|\b(?:lint|test|tests|check|pytest|mypy)\b"
+    r"^(?:git (?:add|commit|push|fetch)|cd|pushd|popd|z|ssh)(?:\s|$)(?!.*&&)"
+    r"|(?<!\S)(?:lint|test|tests|check|pytest|mypy|eslint|ruff|black|prettier|fmt)(?:[\s:]|$)"
 )
 _EDITOR = re.compile(r"(?:n?vim?|nano|emacs|hx|micro|code|subl|sudoedit|\$EDITOR) +(?!\.$)\S")
 _SHELL_STATE = re.compile(r"(?:export|unset|source|\.|cd|eval|ulimit|alias|\w+ (?:use|activate))\b")
@@ -46,7 +50,27 @@ _NARROWS = re.compile(r"-k|-run|--(?:deselect|ignore|filter|grep|only|lf|testNam
 _NEAR_SPELLING = 0.66
 # Too common in commands and errors to tie one to the other.
 _COMMON = frozenset(
-    "sudo usr bin lib home etc var run not no file install failed found src py js com org".split()
+    [
+        "sudo",
+        "usr",
+        "bin",
+        "lib",
+        "home",
+        "etc",
+        "var",
+        "run",
+        "not",
+        "no",
+        "file",
+        "install",
+        "failed",
+        "found",
+        "src",
+        "py",
+        "js",
+        "com",
+        "org",
+    ]
 )
 
 

@@ -83,7 +83,9 @@ def deadline(text: str, now: datetime) -> datetime | None:
     for pattern, meaning in _FORMS:
         if found := pattern.within(text):
             try:
-                return datetime.combine(meaning(found, now.date()), clock or _END_OF_DAY, now.tzinfo)
+                return datetime.combine(
+                    meaning(found, now.date()), clock or _END_OF_DAY, now.tzinfo
+                )
             except (ValueError, OverflowError):
                 return None  # Such as 31 February.
     if clock is None:

@@ -11,13 +11,15 @@ So the lines that state the error are compared word by word, in three sorts:
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from stages.work.trouble import error_lines, plain_lines
+from stages.work.trouble import error_lines, plain_lines, tells_of_trouble
 
 # Fewer words than this say too little to be recognised within a longer text.
 _FEWEST_WORDS = 3
+# A cause of this many words is the same error, whatever library has wrapped it.
+_WORDS_OF_CAUSE = 6
 _MOST_CHARACTERS = 8_000
 
 _TOKEN = re.compile(
@@ -41,10 +43,74 @@ _RANDOM = re.compile(r"tmp\w{6,}|(?=(?:[a-z]*\d){2})(?=.*\d[a-z])[a-z\d]{5,}")
 _QUOTED = re.compile(r"""(?<!\w)['"`‘“]([\w.@-]{1,60})['"`’”]""")
 # What a shell, a logger or the person who pastes it puts around an error.
 _SLIGHT = frozenset(
-    """a an the is are was were be been to of in on at for and or by with from it its this that i
-    me my we you your how what why did do does fix fixed solve last time again getting got get
-    see seeing seen same still says when please help error errors err fatal e warning bash zsh sh
-    fish s t""".split()
+    [
+        "a",
+        "an",
+        "the",
+        "is",
+        "are",
+        "was",
+        "were",
+        "be",
+        "been",
+        "to",
+        "of",
+        "in",
+        "on",
+        "at",
+        "for",
+        "and",
+        "or",
+        "by",
+        "with",
+        "from",
+        "it",
+        "its",
+        "this",
+        "that",
+        "i",
+        "me",
+        "my",
+        "we",
+        "you",
+        "your",
+        "how",
+        "what",
+        "why",
+        "did",
+        "do",
+        "does",
+        "fix",
+        "fixed",
+        "solve",
+        "last",
+        "time",
+        "again",
+        "getting",
+        "got",
+        "get",
+        "see",
+        "seeing",
+        "seen",
+        "same",
+        "still",
+        "says",
+        "when",
+        "please",
+        "help",
+        "error",
+        "errors",
+        "err",
+        "fatal",
+        "e",
+        "warning",
+        "bash",
+        "zsh",
+        "sh",
+        "fish",
+        "s",
+        "t",
+    ]
 )
 
 
@@ -68,7 +134,7 @@ def _read(line: str) -> _Line:
     for token in _TOKEN.finditer(text):
         name, place = token["name"], token["place"]
         if token["url"]:
-            particulars |= {part for part in re.split("[/:]", token["url"].partition("?")[0])[3:]}
+            particulars |= set(re.split("[/:]", token["url"].partition("?")[0])[3:])
             words.update(re.findall(r":(\d{2,5})(?:/|$)", token["url"]))
         elif token["address"] or token["version"]:
             particulars.add(token[0].rpartition(":")[0] if token["port"] else token[0].lstrip("v"))
@@ -93,6 +159,20 @@ def _read(line: str) -> _Line:
     return _Line(text, frozenset(words), frozenset(particulars - {"", ".", "..", "~"}), quoted)
 
 
+def _cause(line: _Line) -> frozenset[str] | None:
+    """The words of its last clauses, where a wrapped error has its innermost cause."""
+    clauses = line.text.split(": ")[-6:]
+    for start in range(len(clauses) - 1, -1, -1):
+        ending = ": ".join(clauses[start:])
+        if len(words := _read(ending).words) >= _WORDS_OF_CAUSE:
+            return words if tells_of_trouble(ending) else None
+    return None
+
+
+def _unwrapped(line: _Line, cause: frozenset[str]) -> _Line:
+    return replace(line, words=cause | {word for word in line.words if word.isdigit()})
+
+
 class Error:
     """What a failure printed, or a paste of it."""
 
@@ -109,6 +189,16 @@ class Error:
         return [line for line in map(_read, self.stated) if line.words]
 
     @cached_property
+    def _causes(self) -> list[frozenset[str] | None]:
+        return [_cause(line) for line in self._lines]
+
+    def _beside(self, other: "Error") -> list[_Line]:
+        return [
+            _unwrapped(line, cause) if cause and cause in other._causes else line
+            for line, cause in zip(self._lines, self._causes, strict=True)
+        ]
+
+    @cached_property
     def words(self) -> frozenset[str]:
         return frozenset().union(*(line.words for line in self._lines))
 
@@ -123,9 +213,13 @@ class Error:
     def is_same(self, other: "Error", fix: Iterable[str] = ()) -> bool:
         """`fix` is the wording of the steps that fixed this one."""
         shared = self.words & other.words
-        if not shared or _contradict(self._lines, other._lines):
+        if not shared:
             return False
-        ours, theirs = self.words - other._everything, other.words - self._everything
+        our_lines, their_lines = self._beside(other), other._beside(self)
+        if _contradict(our_lines, their_lines):
+            return False
+        ours = {word for line in our_lines for word in line.words} - other._everything
+        theirs = {word for line in their_lines for word in line.words} - self._everything
         if ours and theirs:
             return False
         is_whole_line = any(

@@ -107,7 +107,9 @@ def _credit(method: MethodDetails, episode: Episode) -> None:
     method.episodes = episodes
     simplest = steps_of(method)
     method.episodes = [
-        known for known in episodes if known.steps is simplest or known in episodes[-_EPISODES_KEPT:]
+        known
+        for known in episodes
+        if known.steps is simplest or known in episodes[-_EPISODES_KEPT:]
     ]
 
 
@@ -117,7 +119,9 @@ def state_of(method: MethodDetails) -> MethodState:
     worked, failed = len(method.worked), len(method.failed)
     if failed >= 2 and failed > worked:
         return "rejected"
-    if failed and (worked <= 2 * failed or max(method.failed.values()) > max(method.worked.values())):
+    if failed and (
+        worked <= 2 * failed or max(method.failed.values()) > max(method.worked.values())
+    ):
         return "deferred"
     return "accepted" if worked >= 2 else "candidate"
 
@@ -139,7 +143,9 @@ def wording(method: MethodDetails) -> str:
     latest = method.episodes[-1]
     worked, failed = len(method.worked), len(method.failed)
     steps = [f"  {_LEADS[step.kind]}{step.text}" for step in steps_of(method)]
-    record = "Worked once." if worked + failed == 1 else f"Worked {worked} of {worked + failed} times."
+    record = (
+        "Worked once." if worked + failed == 1 else f"Worked {worked} of {worked + failed} times."
+    )
     check = [f"Check: {latest.check.text}"] if latest.check else []
     problem = statement(*method.episodes) or f"`{latest.command.text}` fails"
     return "\n".join([f"Fix for: {problem}", *steps, *check, record])

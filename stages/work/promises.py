@@ -28,7 +28,9 @@ _PAST = {past or f"{verb.removesuffix('e')}ed": verb for verb, past in _DELIVERI
 _PAST |= {"written": "write", "given": "give"}
 
 # Most messages have neither, and are spared the grammar.
-_HINT = re.compile(r"\bI(?:['’]?ll| will| shall|['’]?m going| am going| promise| owe)|\bwill \w", re.I)
+_HINT = re.compile(
+    r"\bI(?:['’]?ll| will| shall|['’]?m going| am going| promise| owe)|\bwill \w", re.I
+)
 _DONE_HINT = re.compile(rf"\b(?:{'|'.join(_PAST)})\b", re.I)
 _FILLER = r"(?:(?:also|just|then|definitely|certainly|make sure (?:to|i)|be sure to) )*"
 _PROMISE = Pattern(rf"""(?:(?:^|[,:;—–-] ?|\b(?:and|but|so|ok|okay|yes|yeah|sure|then) )
@@ -55,7 +57,31 @@ _WHEN = Pattern(
     |this (?:morning|afternoon|evening|week\w*|month)|in \w+ (?:day|week|hour)s?)\b.*"""
 )
 _SLIGHT = frozenset(
-    "a an the to for of on in it you your my our this that over out up with and them i ll".split()
+    [
+        "a",
+        "an",
+        "the",
+        "to",
+        "for",
+        "of",
+        "on",
+        "in",
+        "it",
+        "you",
+        "your",
+        "my",
+        "our",
+        "this",
+        "that",
+        "over",
+        "out",
+        "up",
+        "with",
+        "and",
+        "them",
+        "i",
+        "ll",
+    ]
 )
 
 

@@ -77,7 +77,9 @@ class Between:
         best = max((tie for _, tie in ties), default=_Tie.NONE)
         commits = self._commits(has_rival=corrected or best >= _Tie.LIKELY)
         edits = [] if corrected or best >= _Tie.LIKELY else self._edits(commits)
-        least = _Tie.LIKELY if corrected or commits or edits or best >= _Tie.LIKELY else _Tie.POSSIBLE
+        least = (
+            _Tie.LIKELY if corrected or commits or edits or best >= _Tie.LIKELY else _Tie.POSSIBLE
+        )
         kept = self._without_strangers([(run, tie) for run, tie in ties if tie >= least], corrected)
         steps = [Quote(kind="command", text=run.text, event=run.act.event) for run in kept]
         steps = list({step.text: step for step in steps}.values())[-_MOST_STEPS:]
@@ -145,7 +147,12 @@ class Between:
                 if score >= 2 or (not has_rival and (score or is_likely)):
                     scored.append((score, -distance, act.event, act))
         return [
-            Quote(kind="commit", text=act.text.partition("\n")[0], event=act.event, files=act.files[:5])
+            Quote(
+                kind="commit",
+                text=act.text.partition("\n")[0],
+                event=act.event,
+                files=act.files[:5],
+            )
             for *_, act in sorted(scored, key=lambda each: each[:3])[-1:]
         ]
 

@@ -23,11 +23,13 @@ _INTERRUPTED = "130"
 _STARTED_SECONDS = 20
 
 TERMINAL = re.compile(
-    r"(?i)term|console|konsole|kitty|alacritty|warp|ghostty|tilix|foot|hyper|tmux|putty|shell|\b(?:ba|z|fi)sh\b"
+    r"(?i)term|console|konsole|kitty|alacritty|warp|ghostty|tilix|foot|hyper|tmux|putty"
+    r"|shell|\b(?:ba|z|fi)sh\b"
 )
 _TOOL = re.compile(r"(?i)tool|agent|assistant|system|shell|bash|terminal|std(?:out|err)")
 _PROMPT = re.compile(
-    r"(?:\(\S+\) )?(?:[$%❯➜λ]|\S+@\S+(?: \S+)? ?[$#%>]|\[\S+@[^\]]+\][$#]|[~/]\S* ?[$%❯]|PS \S.*?>)(?: |$)"
+    r"(?:\(\S+\) )?(?:[$%❯➜λ]|\S+@\S+(?: \S+)? ?[$#%>]|\[\S+@[^\]]+\][$#]"
+    r"|[~/]\S* ?[$%❯]|PS \S.*?>)(?: |$)"
 )
 
 
@@ -64,7 +66,12 @@ def _run(act: Act) -> Run:
     first, _, rest = text.partition("\n")
     continues = first.rstrip().endswith(("\\", "|", "&&", "do", "then", "{")) or "<<" in first
     is_open = first.count("'") % 2 or first.count('"') % 2
-    if not printed and act.outcome == "failure" and not (continues or is_open) and says_failure(rest):
+    if (
+        not printed
+        and act.outcome == "failure"
+        and not (continues or is_open)
+        and says_failure(rest)
+    ):
         text, printed = first, rest  # A transcript: the command, then what it printed.
     return Run(act, text, _quote(printed, act) if printed.strip() else None)
 
@@ -186,9 +193,12 @@ def _stray_output(act: Act, recent: Sequence[Run]) -> str:
     return "\n".join(lines[len(lines) - lines[::-1].index(typed[-1]) :] if typed else lines)
 
 
-def last_printed(screen: Act) -> str:
-    """What a terminal shows beneath its last command."""
-    return _stray_output(screen, ()) if _may_be_output(screen) else ""
+def last_printed(screen: Act, acts: Sequence[Act]) -> str:
+    """What a terminal shows beneath its last command, if that is not among these acts."""
+    runs = [_run(act) for act in acts if act.kind == "command" and act.text.strip()]
+    if not _may_be_output(screen) or (runs and screen.time - runs[-1].end < _FOLLOWS_WITHIN):
+        return ""
+    return _stray_output(screen, runs)
 
 
 def _apparent_outcome(run: Run) -> Outcome | None:

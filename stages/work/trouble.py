@@ -8,18 +8,20 @@ _LINES_READ = 200
 
 _TROUBLE = re.compile(
     r"""(?i:error\b|exception\b|\b(?:errors|fail(?:s|ed|ure)?|fatal|panic\w*|denied|refused|rejected
-    |cannot|can['’]t|could\s?n[o'’]t|unable|not\ (?:found|a|an|in|be|set|installed|supported|permitted
-    |allowed|recognized|defined|configured|running|available|authorized|valid|logged|satisfied)
+    |cannot|can['’]t|could\s?n[o'’]t|unable
+    |not\ (?:found|a|an|in|be|set|installed|supported|permitted|allowed|recognized|defined
+    |configured|running|available|authorized|valid|logged|satisfied)
     |no\ (?:such|space|module|route|rule|match\w*)|(?:does|did)\s?n[o'’]t|missing|invalid|unknown
     |unrecognized|undefined|unresolved|unexpected|unsupported|unauthorized|forbidden|illegal|expired
-    |timed?\ ?out|exceeded|conflict|already|out\ of|too\ many|killed|abort\w*|segmentation|corrupt\w*
-    |deadlock|mismatch|incompatible|has\ changed|must|required|is\ locked|unreachable|unavailable
-    |insufficient|emerg|broken|crash\w*|violates)\b)|\bE[A-Z]{4,}\b|\b[A-Z]{1,4}-?\d{3,5}\b|^E:""",
+    |timed?\ ?out|exceeded|conflict|already|out\ of|too\ many|killed|abort\w*|segmentation
+    |corrupt\w*|deadlock|mismatch|incompatible|has\ changed|must|required|is\ locked|unreachable
+    |unavailable|insufficient|emerg|broken|crash\w*|violates)\b)
+    |\bE[A-Z]{4,}\b|\b[A-Z]{1,4}-?\d{3,5}\b|^E:""",
     re.VERBOSE,
 )
 # Said of any failure, or of none.
 _FORMULA = re.compile(
-    r"""^(?:traceback\ \(|file\ "|at\ \S|raise\ |except\b|throw\ |>\s|\d*\s*\|\s|hint:|note:\ run
+    r"""^(?:traceback\ \(|file\ "|at\ \S|raise\ |except\b|throw\ |>\s\s|\d*\s*\|\s|hint:|note:\ run
         |during\ handling|the\ above\ exception|require\ stack|warn(?:ing)?\b|\[warn|deprecat
         |(?:failed|error)\ \S+(?:::|\.py)|fail\s+\S+(?:\s+[\d.]+s)?$|tests?(?:\ suites)?:
         |\W*\d+\ (?:failed|errors?|passed)|test\ result:|found\ \d+\ errors?|usage:
@@ -72,6 +74,10 @@ def error_lines(text: str) -> list[str]:
 def _is_source(before: str, line: str) -> bool:
     """A traceback quotes the line of each frame."""
     return before.startswith('File "') and not re.match(r"[\w.]+(?::\s|$)", line)
+
+
+def tells_of_trouble(text: str) -> bool:
+    return bool(_TROUBLE.search(text))
 
 
 def says_failure(output: str) -> bool:

@@ -1,0 +1,23 @@
+"""A method or a dream cannot be reworded around a suppressed memory, so it is hidden with it."""
+
+from collections.abc import Iterable
+
+from pipeline.engine import Engine
+from pipeline.store import links, memories
+from pipeline.work import methods
+from schemas.memory import Record
+from schemas.work import DREAM, METHOD
+
+
+def follow_suppression(engine: Engine, parents: Iterable[Record], at: float) -> None:
+    """`parents` rest on a memory that was suppressed, or no longer is."""
+    db, records = engine.db, list(parents)
+    above = links.parents(db, [record.number for record in records]).values()
+    records += memories.fetch(db, {number for numbers in above for number in numbers}).values()
+    for record in {record.number: record for record in records}.values():
+        if record.kind == METHOD:
+            methods.store(engine, methods.Known.of(record), at, "a source's suppression changed")
+        elif record.kind == DREAM:
+            beneath = [n for some in links.beneath(db, [record.number]).values() for n in some]
+            shown = not engine.catalog["suppressed"][beneath].any()
+            engine.memories.revise(record, "a source's suppression changed", at, recallable=shown)

@@ -1,0 +1,155 @@
+"""`salience tasks`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from salience.cli.app import command, group
+from salience.cli.output import Output, local_time, one_line
+from salience.cli.session import Session
+
+if TYPE_CHECKING:
+    from schemas.operations.tasks import Task, Tasks
+
+tasks = group("tasks", "Tasks and commitments: what is still open.")
+
+_BOXES = {"open": "[ ]", "suggested": "[?]", "done": "[x]", "dropped": "[-]"}
+_Id = Annotated[str, typer.Argument(metavar="ID")]
+_Project = Annotated[str | None, typer.Option(help="The project's name.", metavar="NAME")]
+_Due = Annotated[str | None, typer.Option(help='Such as Friday or "in 3 days".', metavar="WHEN")]
+_Parent = Annotated[str | None, typer.Option(help="It is a step of this task.", metavar="ID")]
+_Needs = Annotated[list[str] | None, typer.Option(help="It waits for this task.", metavar="ID")]
+_Artifacts = Annotated[
+    list[str] | None, typer.Option(help="A path, an address or a memory's id.", metavar="WHAT")
+]
+_DoneWhen = Annotated[
+    str | None, typer.Option(help="Close it when this command succeeds.", metavar="COMMAND")
+]
+
+
+def render_tasks(out: Output, listed: "Sequence[Task]", indent: int = 0) -> None:
+    """Steps stand beneath their parent."""
+    shown = {task.id for task in listed}
+    waiting = [(task, indent) for task in reversed(listed) if task.parent not in shown]
+    while waiting:
+        task, depth = waiting.pop()
+        _render_task(out, task, depth)
+        waiting += [(step, depth + 4) for step in reversed(listed) if step.parent == task.id]
+
+
+def _render_task(out: Output, task: "Task", indent: int = 0) -> None:
+    due = (
+        f" · {'overdue since' if task.overdue else 'due'} {local_time(task.due)}"
+        if task.due
+        else ""
+    )
+    out.line(
+        f"{_BOXES[task.state]} {one_line(task.text, 300)}",
+        (due.removesuffix(" 23:59"), "red" if task.overdue else "cyan"),
+        (f" · {task.project}" if task.project else "", "dim"),
+        (f"  {task.id}", "dim"),
+        indent=indent,
+    )
+    facts = {
+        "blocked": task.obstacles,
+        "waits for": task.waiting_for,
+        "decided": task.decisions,
+        "see": task.artifacts,
+        "done when": [task.done_when] if task.done_when else [],
+        "closed by": [task.closed_by] if task.closed_by else [],
+    }
+    for label, entries in facts.items():
+        for entry in entries:
+            out.line((f"{label}: ", "dim"), one_line(entry, 300), indent=indent + 4)
+
+
+@command("list", tasks)
+def list_tasks(
+    session: Session,
+    project: Annotated[str | None, typer.Argument(metavar="[PROJECT]")] = None,
+    state: Annotated[
+        Literal["suggested", "open", "done", "dropped", "all"] | None,
+        typer.Option(help="Default: open and suggested."),
+    ] = None,
+) -> None:
+    """List what is open, the soonest due first."""
+    from schemas.operations.tasks import Tasks
+
+    session.report(Tasks(tasks=session.mind.tasks(project, state=state)), _render_listing)
+
+
+def _render_listing(out: Output, found: "Tasks") -> None:
+    if not found.tasks:
+        out.line('There are none. Add one with `salience tasks add "..."`.')
+    render_tasks(out, found.tasks)
+    if any(task.state == "suggested" for task in found.tasks):
+        out.line(("[?] is a suggestion: `salience tasks open ID` or `drop ID`.", "dim"))
+
+
+@command("add", tasks)
+def add(
+    session: Session,
+    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    project: _Project = None,
+    due: _Due = None,
+    parent: _Parent = None,
+    needs: _Needs = None,
+    artifact: _Artifacts = None,
+    done_when: _DoneWhen = None,
+) -> None:
+    """Open a task."""
+    task = session.mind.add_task(
+        text, project=project, due=due, parent=parent, needs=needs, artifacts=artifact,
+        done_when=done_when,
+    )  # fmt: skip
+    session.report(task, _render_task)
+
+
+@command("update", tasks)
+def update(
+    session: Session,
+    id: _Id,
+    text: Annotated[str | None, typer.Option(help="New wording.")] = None,
+    decision: Annotated[str | None, typer.Option(help="Record a decision.")] = None,
+    obstacle: Annotated[str | None, typer.Option(help="Record what is in the way.")] = None,
+    unblock: Annotated[
+        bool, typer.Option("--unblock", help="Clear its obstacles and dependencies.")
+    ] = False,
+    project: _Project = None,
+    due: _Due = None,
+    parent: _Parent = None,
+    needs: _Needs = None,
+    artifact: _Artifacts = None,
+    done_when: _DoneWhen = None,
+) -> None:
+    """Change a task, or add a decision, an obstacle or an artifact."""
+    task = session.mind.update_task(
+        id, text=text, project=project, due=due, parent=parent, needs=needs, artifacts=artifact,
+        done_when=done_when, decision=decision, obstacle=obstacle, unblock=unblock,
+    )  # fmt: skip
+    session.report(task, _render_task)
+
+
+@command("done", tasks)
+def done(
+    session: Session,
+    id: _Id,
+    evidence: Annotated[
+        str | None, typer.Option(help="The moment that shows it.", metavar="ID")
+    ] = None,
+) -> None:
+    """Close a task. Its parent and its steps stay as they are."""
+    session.report(session.mind.close_task(id, evidence=evidence), _render_task)
+
+
+@command("drop", tasks)
+def drop(session: Session, id: _Id) -> None:
+    """Give up a task, or turn down a suggested one."""
+    session.report(session.mind.close_task(id, "dropped"), _render_task)
+
+
+@command("open", tasks)
+def open_task(session: Session, id: _Id) -> None:
+    """Accept a suggested task, or open a closed one again."""
+    session.report(session.mind.open_task(id), _render_task)

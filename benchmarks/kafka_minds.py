@@ -12,8 +12,8 @@ from benchmarks.kafka_rig import Row, Run, throwaway_broker, window_events
 
 _MINDS = [f"mind-{number}" for number in range(200)]
 _HISTORY = 400  # events for each mind: about a working day
-_LIVE_SECONDS = 60
-_LIVE_RATES = (5, 10, 20)  # events a second in all; a person at work makes one in a minute
+_LIVE_SECONDS = 30
+_LIVE_RATES = (3, 10)  # events a second in all; a person at work makes one in a minute
 
 
 def main(data: Path) -> None:

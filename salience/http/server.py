@@ -50,7 +50,7 @@ async def _run(
     server = Server(create_app(resident), stop, lambda: on_ready(url_of(door)))
     if not kafka:
         resident.assign(lambda mind: True)
-        await server.serve([_opened(door)])
+        await server.serve([door])
         return
     working = asyncio.create_task(worker.run(stop))
     working.add_done_callback(lambda _: stop.set())
@@ -58,7 +58,7 @@ async def _run(
     await asyncio.wait([working, joined], return_when=asyncio.FIRST_COMPLETED)
     joined.cancel()
     if not stop.is_set():
-        await server.serve([_opened(door)])
+        await server.serve([door])
     await working
 
 
@@ -78,6 +78,12 @@ class Server(uvicorn.Server):
         super().__init__(config)
         self._stop = stop
         self._on_ready = on_ready
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        for door in sockets or ():
+            # Back on after `bind`, so that connections left closing do not block a restart.
+            door.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        await super().startup(sockets)
 
     async def main_loop(self) -> None:
         """uvicorn's own wakes ten times a second, for as long as the process idles."""
@@ -106,12 +112,6 @@ def bind(settings: ServerSettings, port: int | None) -> socket.socket:
         ) from None
     # Until it listens, this option would let another worker bind the same port.
     door.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
-    return door
-
-
-def _opened(door: socket.socket) -> socket.socket:
-    """With the option back, so that connections left closing do not block a restart."""
-    door.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     return door
 
 

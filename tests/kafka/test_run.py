@@ -17,8 +17,8 @@ TLS = {"time": "2026-01-05T09:00:00Z", "text": "TLS handshake failed"}
 def start(home):
     started = []
 
-    def run():
-        started.append(Running(home))
+    def run(*arguments):
+        started.append(Running(home, *arguments))
         return started[-1].ready()
 
     yield run
@@ -68,6 +68,14 @@ def test_a_port_that_is_taken_is_said(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         assert f"cannot listen on 127.0.0.1:{port}" in cli("run", "--port", port, code=1).stderr
+
+
+def test_a_killed_run_starts_again_on_its_port_at_once(start, home):
+    first = start()
+    with socket.create_connection(("127.0.0.1", port := int(first.url.rpartition(":")[2]))):
+        assert first.get("/healthz")[0] == 200
+        first.kill()
+        assert start(f"--port={port}").get("/healthz")[0] == 200
 
 
 def test_follow_shows_what_wins_and_no_question_or_control_code(mind, cli):

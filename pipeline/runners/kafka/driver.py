@@ -5,6 +5,7 @@ version that it was written against.
 """
 
 import asyncio
+import itertools
 from collections.abc import Mapping
 from typing import Any, cast
 
@@ -31,6 +32,7 @@ COMMIT_SECONDS = 5
 REQUEST_SECONDS = 30
 BUFFERED_MESSAGES = 512  # For each agent. Fetching pauses when its buffer is nearly full.
 _A_DAY = 86_400
+_assignments = itertools.count(1)
 
 
 class _Daemon(WorkerThread):
@@ -64,6 +66,11 @@ class _Thread(stock.AIOKafkaConsumerThread):
             # A stage may be busy for long with one batch, and is no less alive for that.
             max_poll_interval_ms=_A_DAY * 1000,
         )
+
+    async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
+        """Faust knows a stale message by its generation, which Kafka may keep across a rejoin."""
+        self.app.consumer_generation_id = generation_id = next(_assignments)
+        await super().on_partitions_assigned(assigned, generation_id)
 
     async def _fetch_records(self, consumer: AIOKafkaConsumer, *args: Any, **kwargs: Any) -> Any:
         records = await super()._fetch_records(consumer, *args, **kwargs)

@@ -72,7 +72,8 @@ class Desk:
 
     def chat(self, channel: str, *lines: tuple[str, str], **fields: Any) -> None:
         for actor, text in lines:
-            self._record("chat", app="Chat", title=channel, actor=actor, text=text, **fields)
+            said = {"actor": actor, "text": text, "from_me": actor == OWNER}
+            self._record("chat", app="Chat", title=channel, **said, **fields)
             self._wait(self._random.randint(20, 70))
 
     def _record(self, source: str, **fields: Any) -> None:

@@ -67,6 +67,11 @@ def _morning(desk: Desk, day: int, *standup: tuple[str, str]) -> None:
     desk.chat("#standup", *standup)
 
 
+def _staging_moves(desk: Desk, words: str, host: str) -> None:
+    belief = {"subject": "staging database", "relation": "runs on", "object": host}
+    desk.chat("#standup", (NOOR, words), belief=belief, entities=[{"name": NOOR, "role": "DBA"}])
+
+
 def _monday(desk: Desk) -> None:
     _morning(
         desk, 0,
@@ -110,8 +115,8 @@ def _tuesday(desk: Desk) -> None:
     _morning(
         desk, 1,
         (ROBIN, "The double charge is reproduced. Adding idempotency keys today."),
-        (NOOR, "The staging database runs on db-2 for now."),
     )  # fmt: skip
+    _staging_moves(desk, "The staging database runs on db-2 for now.", "db-2")
     desk.sit_down(1, "09:25", GATEWAY)
     desk.read(
         IDEMPOTENCY,
@@ -177,9 +182,9 @@ def _wednesday(desk: Desk) -> None:
 def _thursday(desk: Desk) -> None:
     _morning(
         desk, 3,
-        (NOOR, "Heads up: the staging database has moved to db-5."),
         (ROBIN, "Order history is fast again. Slides for the meetup today."),
     )  # fmt: skip
+    _staging_moves(desk, "Heads up: the staging database has moved to db-5.", "db-5")
     desk.sit_down(3, "09:30")
     desk.work(TALK, 50)
     desk.read(SLIDES, "A timeout does not mean that it failed. It means that you do not know.")

@@ -1,4 +1,4 @@
-"""A store of each released format opens whole, and goes on working. Never make these files again."""
+"""A store of each released format opens whole, and goes on working. These files never change."""
 
 import json
 from contextlib import closing

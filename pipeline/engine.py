@@ -142,6 +142,7 @@ class Engine:
                 return
             if "vectors" in self.__dict__:
                 self.vectors.save_if_due()
+                self.words.catch_up_if_due()
             try:
                 self._in_transaction = True
                 self.db.begin()

@@ -5,7 +5,7 @@ It is derived: whenever it cannot be trusted it is rebuilt, and `notices` says s
 
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +20,8 @@ from schemas.memory import Record
 from stages.attend.terms import RULES, Term, index_terms
 from stages.attend.traits import traits
 
+# About a second of indexing.
+_BACKLOG_REVISIONS = 16_384
 _WRITER_BYTES = 32_000_000
 # The rest of an address is mostly tokens and tracking.
 _URL_CHARACTERS = 200
@@ -78,6 +80,7 @@ class WordIndex:
         self._folder = folder
         self._db = db
         self._blank = self._mark = _Mark(f"{db.meta('identity')}/{RULES}")
+        self._considered = db.last("revision")
         self._index: tantivy.Index | None = None
         self.notices: list[str] = []
         """Repairs that nobody has been told of yet."""
@@ -93,6 +96,14 @@ class WordIndex:
                 return self._add_changes(self._index or self._open())
         except WordIndexError:
             return self.rebuild("was damaged")
+
+    def catch_up_if_due(self) -> None:
+        """During a long import, so that the first question after it does not wait for all of it."""
+        if self._db.last("revision") - self._considered >= _BACKLOG_REVISIONS:
+            self._considered = self._db.last("revision")
+            # Events are stored all the same, and the next search says what is wrong.
+            with suppress(WordIndexError):
+                self.catch_up()
 
     def rebuild(self, fault: str) -> tantivy.Index:
         with failures():

@@ -146,7 +146,8 @@ def test_with_the_same_model_only_the_indexes_are_rebuilt(home, old, caplog):
     with Mind.open(home) as mind:
         result = mind.reindex()
         assert (result.previous_model, result.memories) == (None, COUNT + 1)
-        assert best(mind, "broken kettle") == KETTLE["text"]
+        answer = mind.recall("broken kettle")
+        assert (answer.memories[0].text, answer.warnings) == (KETTLE["text"], [])
     assert not caplog.records
 
 

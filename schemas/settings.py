@@ -87,7 +87,9 @@ class SleepSettings(Model):
     writer_url: str | None = Field(default=None, pattern=r"^https?://[^\s/]+\S*$")
     """An OpenAI-compatible endpoint that words schemas, such as http://127.0.0.1:11434/v1."""
     writer_model: str = ""
+    """The model to ask that endpoint for."""
     writer_key: str | None = Field(default=None, repr=False)
+    """Sent to that endpoint as a bearer token."""
     writer_seconds: float = Field(default=30, gt=0)
     """How long to wait for one line."""
 

@@ -91,7 +91,8 @@ class Meetings:
         _, occasion = np.unique(self.occasion, return_inverse=True)
         spread = len(occasion) + 1
         occasions = np.bincount(np.unique(pair * spread + occasion) // spread, minlength=len(pairs))
-        weights = np.bincount(pair, self.weight, len(pairs)) * np.minimum(occasions, STEADY)
+        summed: Scores = np.bincount(pair, self.weight, len(pairs)).astype(np.float64)
+        weights = summed * np.minimum(occasions, STEADY)
         kept = occasions >= least_occasions
         return undirected(size, pairs[kept] // size, pairs[kept] % size, weights[kept])
 

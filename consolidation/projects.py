@@ -22,7 +22,7 @@ _RESOLUTIONS = (0.5, 1.4)
 _SUBJECT_SHARE = 0.2
 # A community continues a project if they share this much of the smaller of the two.
 _SAME_SHARE = 0.3
-# A project keeps its name until it has grown by this factor, or loses the moment that gave it.
+# A project keeps its name until it has grown by this factor, or loses a moment that gave it.
 _RENAMING_GROWTH = 2
 
 
@@ -51,8 +51,8 @@ def find_projects(replay: Replay) -> Drafts:
         if (not group or _has_outgrown(group, members, regrouped)) and (
             named := project_name(glossary, places, inside[labels[places[0]]].ties())
         ):
-            draft.text, first = named[0], replay.traces[named[1]].number
-            draft.members = list(dict.fromkeys([first, *members]))
+            draft.text = named[0]
+            draft.namesakes = [replay.traces[place].number for place in named[1]]
         if draft.number or draft.text:
             drafts.append(draft)
     return Drafts(drafts=drafts, regrouped=sorted(regrouped))
@@ -97,5 +97,5 @@ def _continuations(replay: Replay, communities: list[list[int]]) -> dict[int, Gr
 
 def _has_outgrown(group: Group, members: list[int], regrouped: set[int]) -> bool:
     size = group.size - len(regrouped.intersection(group.members)) + len(members)
-    lost_namesake = group.namesake in regrouped and group.namesake not in members
+    lost_namesake = any(n in regrouped and n not in members for n in group.namesakes)
     return lost_namesake or size >= _RENAMING_GROWTH * group.named_at

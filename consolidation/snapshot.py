@@ -54,8 +54,8 @@ class Group(Model):
     size: int = 0
     named_at: int = 0
     """How many members a project had when it was named."""
-    namesake: int = 0
-    """The member from which a project's name was taken."""
+    namesakes: list[int] = Field(default_factory=list)
+    """The members from which a project's name was taken."""
 
 
 class Replay(Model):
@@ -98,6 +98,8 @@ class Draft(Model):
     """Members that a schema had, and that have turned out to belong elsewhere."""
     text: str | None = None
     """None leaves the wording as it is."""
+    namesakes: list[int] = Field(default_factory=list)
+    """The members that a project's new name quotes."""
     time: float
     """When its members last won together."""
 

@@ -75,8 +75,8 @@ def schema_line(glossary: Glossary, members: Sequence[int]) -> str | None:
 
 def project_name(
     glossary: Glossary, members: Sequence[int], ties: dict[int, float]
-) -> tuple[str, int] | None:
-    """A name, and the member that it is taken from.
+) -> tuple[str, list[int]] | None:
+    """A name, and the one or two members that it is taken from.
 
     It is the main document, by time spent and by ties to the rest, unless a phrase runs through
     more of the work.
@@ -101,19 +101,21 @@ def project_name(
     phrases = shared_phrases(glossary, members, weights, naming=True)
     main = max(spent, key=lambda name: spent[name], default="")
     if phrases and phrases[0].score > _PHRASE_MARGIN * spent.get(main, 0.0):
-        return phrases[0].text, min(phrases[0].members)
+        return phrases[0].text, [min(phrases[0].members)]
     if main:
-        return _with_second(main, spent), source[main]
-    return clip(quote(glossary, members[0], {}), _NAME_CHARACTERS), members[0]
+        names = _with_second(main, spent)
+        most = _NAME_CHARACTERS * 3 // (2 + len(names))
+        return " + ".join(clip(name, most) for name in names), [source[name] for name in names]
+    return clip(quote(glossary, members[0], {}), _NAME_CHARACTERS), members[:1]
 
 
-def _with_second(main: str, spent: dict[str, float]) -> str:
+def _with_second(main: str, spent: dict[str, float]) -> list[str]:
     """Where no document leads by much, two of them say more than one."""
     others = [name for name in spent if terms(name).isdisjoint(terms(main))]
     second = max(others, key=lambda name: spent[name], default=None)
     if not second or spent[second] < _CLOSE_SECOND * spent[main]:
-        return main
-    return " + ".join(clip(name, _NAME_CHARACTERS * 3 // 4) for name in (main, second))
+        return [main]
+    return [main, second]
 
 
 def quote(glossary: Glossary, member: int, shared: dict[str, float]) -> str:

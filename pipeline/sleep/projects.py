@@ -9,7 +9,7 @@ from pipeline.settings import Settings
 from pipeline.sleep.replaying import PASS, derived_from, rounds_to_replay, snapshot
 from pipeline.sleep.step import Step
 from pipeline.store import links, memories, replay
-from schemas.memory import PROJECT, Record, Version
+from schemas.memory import MOMENT, PROJECT, Record, Version, memory_id, memory_number
 from schemas.sleep import Outcome, Span
 from stages.geometry import unit
 
@@ -28,7 +28,7 @@ def _gather(engine: Engine, span: Span) -> Replay:
             members=members,
             size=len(whole[number]),
             named_at=records[number].details.get("named_at", 0),
-            namesake=whole[number][0],
+            namesakes=_namesakes(records[number]),
         )
         for number, members in replayed.items()
     ]
@@ -51,14 +51,14 @@ def _apply(engine: Engine, span: Span, findings: Drafts) -> Outcome:
         draft = drafts.get(number)
         held = set(draft.members if draft else ())
         kept = [member for member in before[number] if member in held or member not in regrouped]
+        # It stays linked to the moments that it quotes, so that erasing one of those erases it.
+        quoted = draft.namesakes if draft and draft.text else _namesakes(record)
         if not kept:
-            # It keeps the link to the moment that it quotes, so that erasing that erases it.
-            after[number] = before[number][:1]
+            after[number] = quoted
             engine.memories.revise(record, MERGED, span.at, state=MERGED, recallable=False)
             outcome.counts[MERGED] += 1
             continue
-        first = draft.members[:1] if draft and draft.text else before[number][:1]
-        members = list(dict.fromkeys(first + kept + (draft.members if draft else [])))
+        members = list(dict.fromkeys(kept + (draft.members if draft else []) + quoted))
         if members != before[number]:
             after[number] = members
         if (draft and _refresh(engine, record, draft, members, span.at)) or number in after:
@@ -74,11 +74,20 @@ def _refresh(engine: Engine, record: Record, draft: Draft, members: list[int], a
     renamed = draft.text not in (None, record.text)
     if draft.text and renamed:
         record = rename(engine, record, draft.text, at)
-    details = {"named_at": len(members)} if draft.text else record.details
+    details = naming(draft, len(members)) if draft.text else record.details
     fresh = record.model_copy(update={"time": max(record.time, draft.time), "details": details})
     if fresh != record:
         engine.memories.put([fresh], unit(engine.vectors.get(draft.members).mean(axis=0))[None])
     return renamed
+
+
+def naming(draft: Draft, size: int) -> dict[str, object]:
+    """A project's details: the moments that its name quotes, and its size when it was named."""
+    return {"named_from": [memory_id(MOMENT, n) for n in draft.namesakes], "named_at": size}
+
+
+def _namesakes(record: Record) -> list[int]:
+    return [memory_number(name) for name in record.details["named_from"]]
 
 
 def rename(engine: Engine, record: Record, name: str, at: float) -> Record:
@@ -93,7 +102,7 @@ def add_projects(engine: Engine, drafts: Sequence[Draft]) -> list[Record]:
     new = []
     for draft in drafts:
         record = derived_from(engine, draft.members, PROJECT, draft.text or "", draft.time)
-        record.details = {"named_at": len(draft.members)}
+        record.details = naming(draft, len(draft.members))
         centre = unit(engine.vectors.get(draft.members).mean(axis=0))
         new.append(Derived(record, draft.members, vector=centre))
     return engine.memories.add(new) if new else []

@@ -28,13 +28,15 @@ def reword_all(engine: Engine, records: Sequence[Record], at: float) -> list[str
     for record in groups:
         draft = _worded(engine, record.kind, members[record.number], record.time)
         text = draft.text or _UNSPEAKABLE
-        if text == record.details.get("extract", record.text):
+        # A language model's line may draw on any member, so it always gives way to the extract.
+        if text == record.text:
             continue
         if record.kind == SCHEMA:
             schemas.reword(engine, record, draft.members, text, "reworded", at)
         else:
+            if draft.text:
+                record.details = projects.naming(draft, len(draft.members))
             projects.rename(engine, record, text, at)
-            links.replace(engine.db, {record.number: draft.members})
         changed.append(record.id)
     return changed
 
@@ -48,7 +50,7 @@ def _worded(engine: Engine, kind: str, members: list[int], time: float) -> Draft
         draft.text = schema_line(glossary, known)
     elif named := project_name(glossary, known, {}):
         draft.text = named[0]
-        draft.members = list(dict.fromkeys([glossary.traces[named[1]].number, *members]))
+        draft.namesakes = [glossary.traces[place].number for place in named[1]]
     return draft
 
 

@@ -11,18 +11,23 @@ from pathlib import Path
 
 from benchmarks.sleep_quality import Row, load
 from salience import Mind
+from stages.cache.titles import clean_title
 
 _FORTNIGHT = timedelta(days=14)
 
 
 def _repeat(events: list[Row], number: int) -> list[Row]:
-    mark = f" {number}" if number else ""
+    def marked(event: Row) -> str | None:
+        """A placeholder, such as a blank tab's title, stays one."""
+        title = event.get("title")
+        return f"{number} {title}" if clean_title(title, event.get("app")) else title
+
     return [
         event
         | {
             "id": f"{event['id']}-{number}",
             "time": datetime.fromisoformat(event["time"]) + number * _FORTNIGHT,
-            "title": f"{mark} {event.get('title') or ''}".strip(),
+            "title": marked(event),
         }
         for event in events
     ]

@@ -18,16 +18,16 @@ FADED = "faded"
 def _fade(engine: Engine, span: Span) -> Outcome:
     catalog = engine.catalog
     asleep = forgetting.asleep(engine, min(span.at, forgetting.present(engine)))
-    outcome = Outcome(counts={"faded schemas": 0, "revived schemas": 0})
     faded = set(replay.in_state(engine.db, SCHEMA, FADED))
     fading = set(np.flatnonzero(asleep & catalog.having("kind", SCHEMA)).tolist())
-    for record in memories.fetch(engine.db, faded ^ fading).values():
-        if record.number in fading:
-            engine.memories.revise(record, "it stopped winning", span.at, state=FADED)
-            outcome.counts["faded schemas"] += 1
-        else:
-            engine.memories.revise(record, "it won again", span.at, state="active")
-            outcome.counts["revived schemas"] += 1
+    changing = memories.fetch(engine.db, faded ^ fading)
+    for number, record in changing.items():
+        record.state = FADED if number in fading else "active"
+    if changing:
+        engine.memories.put(list(changing.values()), engine.vectors.get(list(changing)))
+    outcome = Outcome(
+        counts={"faded schemas": len(fading - faded), "revived schemas": len(faded - fading)}
+    )
     lost = asleep & catalog.having("kind", MOMENT)
     numbers = np.flatnonzero(lost)
     patterns = []

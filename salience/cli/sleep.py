@@ -36,8 +36,8 @@ def sleep(
     """Learn schemas and projects from what is new."""
     from schemas.errors import UsageError
 
-    if all_minds and (session.named_mind or history):
-        raise UsageError("--all-minds goes with neither --mind nor --history")
+    if all_minds and (session.named_mind or session.url or history):
+        raise UsageError("--all-minds does not go with --mind, --url or --history")
     if history:
         _show_history(session)
         return

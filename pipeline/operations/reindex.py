@@ -13,7 +13,6 @@ from pipeline.embedding.space import Space, space_of
 from pipeline.engine import Engine
 from pipeline.home import make_private
 from pipeline.index.vector_staging import StagedVectors
-from pipeline.index.words import WORDS_FOLDER
 from pipeline.store import links, reindexing
 from schemas.memory import PROJECT, SCHEMA
 from schemas.operations.reindex import Reindex, Reindexed
@@ -21,7 +20,7 @@ from stages.geometry import Numbers, Vectors, unit
 
 # About a second's work, which is how long a question or an event may have to wait.
 _STEP_MEMORIES = 256
-_STAGING_FOLDER = "reindex"
+_STAGING_FOLDER, _WORDS_FOLDER = "reindex", "words"
 # Sleep puts these kinds at the centre of their sources, plus so much of their own text's vector.
 _PLACED_AMONG_SOURCES = {SCHEMA: 1.0, PROJECT: 0.0}
 
@@ -52,9 +51,9 @@ def reindex(engine: Engine, request: Reindex) -> Reindexed:
 
 
 def _rebuild_indexes(engine: Engine) -> None:
-    shutil.rmtree(engine.folder / WORDS_FOLDER, ignore_errors=True)
+    shutil.rmtree(engine.folder / _WORDS_FOLDER, ignore_errors=True)
     # An empty folder is an index that is still to be built, and not one that has been lost.
-    make_private(engine.folder / WORDS_FOLDER)
+    make_private(engine.folder / _WORDS_FOLDER)
     (engine.folder / "words").mkdir(0o700, exist_ok=True)
     with engine.writing():
         vectors = engine.vectors

@@ -20,7 +20,7 @@ _MAX_TERMS = 28
 _FEW_MATCHES = 50
 _MAX_LOOSE_TERMS = 8
 _NEAR_CREDIT = 0.7
-# Up to this many allowed memories are named in the query. More are picked from a longer list of hits.
+# Up to this many allowed memories are named in the query. More are picked from many hits.
 _LISTED_NUMBERS = 2_000
 # A score is a float32, which holds 15 digits in base 3 exactly.
 _DIGITS = 15

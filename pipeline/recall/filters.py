@@ -9,7 +9,7 @@ from pipeline import clock
 from pipeline.engine import Engine
 from pipeline.store import sightings
 from pipeline.store.sightings import EVERYTHING, Scope
-from schemas.memory import MOMENT
+from schemas.memory import MOMENT, NARRATIVE
 from schemas.operations.recall import Recall
 from stages.geometry import Mask
 
@@ -33,7 +33,12 @@ class Filters:
             self.visible &= ~catalog["suppressed"]
         if request.kind != _DREAM and "dreamed" in catalog.codes["provenance"]:
             self.visible &= ~catalog.having("provenance", "dreamed")
-        self.of_kind = catalog.having("kind", request.kind) if request.kind else self.visible
+        # A narrative quotes a whole sitting, so it matches most cues and answers none.
+        self.of_kind = (
+            catalog.having("kind", request.kind)
+            if request.kind
+            else ~catalog.having("kind", NARRATIVE)
+        )
         self._derived = request.kind != MOMENT and has_derived(engine)
 
     def reached(self, scope: Scope) -> Mask:

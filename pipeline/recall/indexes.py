@@ -13,17 +13,20 @@ from schemas.errors import ModelError, StoreError
 from stages.attend.cue import Cue
 from stages.attend.library import Search
 from stages.attend.spellings import Loose
+from stages.attend.terms import COMPOUND, split_words
 from stages.geometry import Mask, Numbers, Scores, Vectors, cosines
 
 Result = TypeVar("Result")
 
-# Of a large project, only so many sources are activated.
-_MOST_SOURCES = 48
+# Of a very large project, only so many sources share in its activation.
+_MOST_SOURCES = 1_000
+# Plain English has about 1.2.
+_TOKENS_PER_WORD = 2.4
 
 
 class CueMeanings:
     def __init__(self, engine: Engine, topic: str) -> None:
-        self._index = engine.vectors
+        self._encoder, self._index, self._topic = engine.encoder, engine.vectors, topic
         self._cue = engine.encoder.embed_cue(topic)
 
     def nearest(self, count: int, allowed: Mask) -> Numbers:
@@ -34,6 +37,13 @@ class CueMeanings:
 
     def closeness(self, vectors: Vectors) -> Scores:
         return cosines(vectors, self._cue)
+
+    def is_readable(self) -> bool:
+        if not self._topic.isascii():
+            return True
+        words = split_words(COMPOUND.sub(" ", self._topic))
+        tokens = self._encoder.count_tokens(" ".join(words)) - self._encoder.count_tokens("")
+        return bool(words) and tokens <= _TOKENS_PER_WORD * len(words)
 
 
 class StoredHoldings:

@@ -65,15 +65,16 @@ class Question:
         if not allowed.any():
             return Finding(Outcome(), filters.scope, named)
         # A schema is also found through its moments, whatever its own words are.
-        beneath = reached & ~allowed if self._request.kind not in (None, MOMENT) else None
+        by_sources = self._request.kind not in (None, MOMENT)
+        beneath = reached & ~allowed if by_sources else None
         if named:
             named, scope, then = self._settle(named)
             admits = partial(self._admits, named, allowed)
-            outcome = self._search(Field(then & allowed, reached & ~(then & allowed), admits))
+            outcome = self._search(Field(then & allowed, (reached if by_sources else allowed) & ~(then & allowed), admits, by_sources))
             if outcome.winners or outcome.best_is_too_long:
                 return Finding(outcome, scope, named)
         return Finding(
-            self._search(Field(allowed, beneath)), filters.scope, named, applied=not named
+            self._search(Field(allowed, beneath, by_sources=by_sources)), filters.scope, named, applied=not named
         )
 
     def _search(self, field: Field) -> Outcome:

@@ -1,5 +1,6 @@
 """`salience recall`."""
 
+import sys
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Annotated
@@ -101,7 +102,6 @@ def _searched(period: "Period") -> str:
 
 
 def _marked(memory: "Recalled") -> Iterator[Part]:
-    """A pipe has no colours, and signs around a match would keep grep from finding a phrase."""
     done = 0
     for start, end in memory.marks:
         yield memory.snippet[done:start]
@@ -112,6 +112,10 @@ def _marked(memory: "Recalled") -> Iterator[Part]:
 
 def _trail(memory: "Recalled") -> Iterator[str]:
     first, last = map(datetime.fromisoformat, (memory.first_seen, memory.last_seen))
+    # A pipe has no colours, and signs around a match would keep grep from finding a phrase.
+    if memory.marks and not sys.stdout.isatty():
+        matches = dict.fromkeys(memory.snippet[start:end] for start, end in memory.marks)
+        yield "matches " + " ".join(f"«{one_line(match, 40)}»" for match in list(matches)[:6])
     if last - first >= _ONE_SIGHTING:
         yield f"first seen {local_time(first)}, last {local_time(last)}"
     if memory.sources:

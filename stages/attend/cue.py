@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
-from stages.attend.terms import COMPOUND, FUNCTION_WORDS, UNSPACED_RUN, WORD, Term, cue_terms, fold
+from stages.attend.terms import COMPOUND, FUNCTION_WORDS, UNSPACED_RUN, WORD, Term, cue_terms, fold, split_words
 from stages.catalog import Catalog
 
 # With these and a time, a cue asks what went on then, and not about anything in particular.
@@ -16,13 +16,18 @@ _ACTIVITY_WORDS = frozenset(
 _ASKS_WHEN = re.compile(r"\W*(?:when|how long|(?:what|which) (?:day|date|week|month|year))\b", re.I)
 _QUOTED = re.compile(r'["“`]([^"“”`]{2,})["”`]')
 _BEFORE_AN_APP = frozenset({"in", "on", "from", "via", "using", "with"})
+# What follows the dash in a pasted window title is boilerplate.
+_TITLE_PART = re.compile(r" [-–—|] ")
 _MIN_NAME_LETTERS = 2
+# A pasted text has this share of its words in the cue, case and all, and fills this share of it.
+_QUOTED_WORDS, _QUOTED_LENGTH = 0.8, 0.7
 
 
 @dataclass(frozen=True, slots=True)
 class Cue:
+    text: str
     topic: str
-    """What is embedded: the cue without its time, and without the people it names."""
+    """What is embedded: the cue without its time, or the people or the app that it names."""
     terms: list[Term]
     literals: list[str]
     """Folded: quotations, paths and codes, or else the cue as a phrase."""
@@ -31,6 +36,13 @@ class Cue:
     """The catalog's codes for those that it names, in its order."""
     asks_when: bool
     has_topic: bool
+
+    def quotes(self, text: str) -> bool:
+        """Whether the cue is this text pasted in: alone, or as part of a window's title."""
+        words, own = split_words(text), set(split_words(self.text))
+        if sum(word in own for word in words) < _QUOTED_WORDS * max(len(words), 1):
+            return False
+        return len(text) >= _QUOTED_LENGTH * len(self.text) or bool(_TITLE_PART.search(self.text))
 
 
 class Names:
@@ -63,17 +75,20 @@ def read_cue(whole: str, timeless: str, names: Names) -> Cue:
     for match in WORD.finditer(bare):
         word = fold(match[0])
         # Apps have names such as Code, Mail and Files, so one counts only as a place or a name.
-        placed = before in _BEFORE_AN_APP or (match[0][0].isupper() and bool(before))
+        placed = before in _BEFORE_AN_APP or (match[0][0].isupper() and not _TITLE_PART.search(bare, 0, match.start()))
         if called := names.called("actor", word):
             actors = _narrowed(actors, called)
             topic = re.sub(rf"(?<!\S){re.escape(match[0])}(?:['’]s)?(?![^\s,?!])", "", topic)
         elif placed and (called := names.called("app", word)):
             apps = _narrowed(apps, called)
+            if before in _BEFORE_AN_APP:
+                topic = re.sub(rf"(?i)\b{before}\s+{re.escape(match[0])}\W*$", "", topic)
         elif word not in FUNCTION_WORDS and word not in _ACTIVITY_WORDS:
             rest.append(word)
         before = word
     has_topic = bool(rest) or bare != timeless or bool(UNSPACED_RUN.search(timeless))
     return Cue(
+        text=whole,
         topic=" ".join((topic if has_topic else timeless).split()),
         terms=cue_terms(timeless),
         literals=_literals(whole),

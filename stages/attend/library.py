@@ -31,6 +31,9 @@ class Meanings(Protocol):
     def closeness(self, vectors: Vectors, /) -> Scores:
         """The cosine to the cue. The encoder sees to it that unrelated texts score near 0."""
 
+    def is_readable(self) -> bool:
+        """Whether the cue is made of words that the model knows, and not of fragments."""
+
 
 class Words(Protocol):
     """The word index, turned towards one cue."""

@@ -35,6 +35,13 @@ class Field:
     """What else to look through: it may lead to a winner, or be let in by `admits`."""
     admits: Callable[[int, str], bool] | None = None
     """Given the number and text of one of those that speaks of some time."""
+    by_sources: bool = False
+    """Whether a derived memory counts as matching when its sources do."""
+
+    @property
+    def size(self) -> int:
+        searched = self.also_searched if self.by_sources else None
+        return int(np.count_nonzero(self.allowed if searched is None else self.allowed | searched))
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,9 +67,13 @@ def answer(search: Search, contest: Field, seats: Seats) -> Outcome:
         candidates = weigh(search, matches)
         parts = candidates.parts()
         relevance = np.sum(list(parts.values()), axis=0)
+        if contest.by_sources:
+            parts["its sources"] = candidates.lift_to_sources(relevance)
+            relevance += parts["its sources"]
         ranked = np.argsort(-relevance, kind="stable")
         eligible = _eligible(search, contest, candidates, ranked)
-        if not attempt and not absence.is_about(search, candidates, eligible):
+        evidence = eligible | candidates.beneath(eligible) if contest.by_sources else eligible
+        if not attempt and not absence.is_about(search, candidates, evidence, contest.size):
             break
         ranked = ranked[eligible[ranked]]
         shortlist = _shortlist(search, candidates, parts, ranked[:listed])
@@ -103,7 +114,7 @@ def _shortlist(search: Search, candidates: Candidates, parts: dict[str, Scores],
     kept = {name: part[places] for name, part in parts.items()}
     kept["verbatim"] = WEIGHTS["verbatim"] * _verbatim(search.cue.literals, texts)
     vectors = None if candidates.vectors is None else candidates.vectors[places]
-    return Shortlist(numbers, kept, texts, vectors)
+    return Shortlist(numbers, kept, texts, vectors, search.holdings.catalog["kind"][numbers])
 
 
 def _verbatim(literals: list[str], texts: list[str]) -> Scores:

@@ -1,14 +1,16 @@
 """How well each candidate answers a cue: the quality term of the DPP.
 
 Relevance is a sum of signals, in log odds: one more unit is e times as likely to be what was meant.
-No signal is scaled by the other candidates' scores, so a poor best match is known to be poor.
-The weights are rounded from a fit to conversations; docs/benchmarks.md says how.
+docs/recall.md describes the signals, and docs/benchmarks.md where their weights come from.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from schemas.memory import PROJECT, SCHEMA
+from schemas.times import DAY
+from stages.attend.families import Family, families_of, lent
 from stages.attend.library import Presence, Search
 from stages.attend.spreading import Timeline
 from stages.geometry import Mask, Numbers, Scores, Vectors
@@ -16,33 +18,53 @@ from stages.geometry import Mask, Numbers, Scores, Vectors
 WEIGHTS = {
     "meaning": 4.5,
     "words": 4.5,
-    "nearby words": 3.6,
-    "nearby match": 0.5,
+    "verbatim": 2.0,
+    "stands out": 0.5,
+    "nearby words": 4.0,
+    "nearby match": 0.6,
     "reply": 0.4,
-    "linked": 1.0,
+    "linked": 0.8,
+    "context": 10.0,
     "actor": 2.5,
     "app": 1.5,
     "says when": 2.0,
     "substance": 0.3,
     "significance": 1.0,
     "recency": 0.1,
-    "verbatim": 2.0,
+    "broad": -1.0,
 }
 
-# The best few matches are the seeds from which activation spreads.
-_SEEDS = 32
+# A memory's own strength as a match, before anything spreads.
+_STRENGTH_OF_MEANING, _STRENGTH_OF_WORDS = 6.0, 3.0
+# A match stands out by how far it is above the candidate of this rank.
+_ORDINARY_RANK = 100
+
+# Activation spreads from the best few matches, and brings in their neighbours.
+_SEEDS, _LINK_SEEDS = 32, 12
 _NEIGHBOUR_STEPS = 3
-# In steps. More flows forwards: answers follow questions, and fixes follow errors.
+# In steps, forwards and backwards. Answers follow questions, and fixes follow errors.
 _WORD_REACH = (5.0, 2.5)
 _MATCH_REACH = (30.0, 30.0)
-# A match counts for its neighbours by how far it stands above the candidate of this rank.
-_ORDINARY_RANK = 100
-# Text of this length is neither favoured nor held back, and past the longest nothing is gained.
-_USUAL_CHARACTERS = 120
-_LONGEST_CHARACTERS = 400
-_RECENCY_SECONDS = 30 * 86_400.0
-_LINK_SEEDS = 12
-_FAMILIES = 6
+# A neighbour with nothing in common with the cue takes this share of what reaches it, and one at
+# this cosine all of it. Otherwise one hit's surroundings would crowd out a paraphrase elsewhere.
+_LEAST_OPENNESS, _OPEN_COSINE = 0.4, 0.3
+# Among ten memories all are neighbours, so being one says less than it does among hundreds.
+_SMALL_STORE, _SMALL_STORE_SHARE = (10, 300), 0.45
+# Below 1, a family gains from holding any good match, and not only the best.
+_LINK_POWER = 0.3
+_SOURCES_AVERAGED = 3
+
+# A cue may be one of its best few matches, pasted in.
+_QUOTABLE = 4
+_CONTEXT_STEPS = 10
+_SCHEMA_CONTEXT = 0.25
+
+_OTHERS_NAMED = 0.6
+# Text of the usual length is neither favoured nor held back; past the longest nothing is gained.
+_USUAL_CHARACTERS, _LONGEST_CHARACTERS = 120, 400
+_RECENCY_SECONDS = 30 * DAY
+# What sums up many things matches many cues a little.
+_BREADTH = {SCHEMA: 1.0, PROJECT: 3.0}
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,45 +77,26 @@ class Candidates:
     coverage: Scores
     """The share of the cue's words that each has, by rarity, counting words that no memory has."""
     dated: Mask
-    families: dict[int, list[int]]
+    families: list[Family]
 
     def parts(self) -> dict[str, Scores]:
         return {name: WEIGHTS[name] * signal for name, signal in self.signals.items()}
 
+    def beneath(self, parents: Mask) -> Mask:
+        found = np.zeros(len(self.numbers), np.bool_)
+        for family in self.families:
+            if parents[np.searchsorted(self.numbers, family.parent)]:
+                found |= np.isin(self.numbers, family.sources)
+        return found
 
-def weigh(search: Search, matches: Numbers) -> Candidates:
-    """Score the indexes' matches, and whatever the best of them lead to."""
-    catalog, chronology = search.holdings.catalog, search.holdings.chronology
-    first = _Evidence(search, matches)
-    strength = first.strength() + WEIGHTS["actor"] * _named(search, matches, "actor")
-    seeds = np.argsort(-strength, kind="stable")[:_SEEDS]
-    linked, families = _along_links(search, matches[seeds[:_LINK_SEEDS]], strength[seeds[:_LINK_SEEDS]])
-    reached = [matches, chronology.beside(matches[seeds], _NEIGHBOUR_STEPS), np.array(list(linked), np.int64)]
-    numbers = np.unique(np.concatenate(reached))
-    numbers = numbers[search.visible[numbers]]
-
-    evidence = _Evidence(search, numbers)
-    presence, strength = evidence.presence, evidence.strength()
-    ordinary = np.sort(strength)[-_ORDINARY_RANK] if len(numbers) >= _ORDINARY_RANK else 0.0
-    standing = np.maximum(strength - ordinary, 0.0)
-    timeline = Timeline(numbers, chronology.places(numbers), catalog, evidence.vectors)
-    length = np.clip(catalog["length"][numbers], 1, _LONGEST_CHARACTERS)
-    times = catalog["time"][numbers]
-    signals = {
-        "meaning": evidence.closeness,
-        "words": evidence.shares @ presence.terms,
-        "nearby words": evidence.shares @ (timeline.spread(presence.terms, *_WORD_REACH) - presence.terms),
-        "nearby match": timeline.spread(standing, *_MATCH_REACH),
-        "reply": timeline.replies(standing, presence.asks),
-        "linked": np.array([linked.get(number, 0.0) for number in numbers.tolist()]),
-        "actor": _named(search, numbers, "actor"),
-        "app": _named(search, numbers, "app"),
-        "says when": presence.dated * float(search.cue.asks_when),
-        "substance": np.log(length / _USUAL_CHARACTERS),
-        "significance": catalog["significance"][numbers].astype(np.float64) - 0.5,
-        "recency": np.exp((times - times.max()) / _RECENCY_SECONDS),
-    }
-    return Candidates(numbers, evidence.vectors, signals, evidence.coverage, presence.dated, families)
+    def lift_to_sources(self, relevance: Scores) -> Scores:
+        """What raises each derived memory to the level of its best few sources."""
+        lift = np.zeros(len(self.numbers))
+        for family in self.families:
+            place = np.searchsorted(self.numbers, family.parent)
+            best = np.sort(relevance[np.isin(self.numbers, family.sources)])[-_SOURCES_AVERAGED:]
+            lift[place] = max(best.mean() - relevance[place], 0.0) if len(best) else 0.0
+        return lift
 
 
 class _Evidence:
@@ -101,6 +104,7 @@ class _Evidence:
 
     def __init__(self, search: Search, numbers: Numbers) -> None:
         nothing = np.zeros(len(numbers))
+        self.numbers = numbers
         self.vectors, self.closeness = None, nothing
         if search.meanings:
             self.vectors = search.meanings.vectors(numbers)
@@ -112,33 +116,110 @@ class _Evidence:
             findable = words.rarity * words.known
             self.shares = findable / (findable.sum() or 1.0)
             self.coverage = words.rarity @ self.presence.terms / (words.rarity.sum() or 1.0)
+        self.words = self.shares @ self.presence.terms
+        self.strength = _STRENGTH_OF_MEANING * self.closeness + _STRENGTH_OF_WORDS * self.words
 
-    def strength(self) -> Scores:
-        words = self.shares @ self.presence.terms
-        strength: Scores = 6.0 * self.closeness + 3.0 * words
-        return strength
+
+@dataclass(frozen=True, slots=True)
+class _Seeds:
+    numbers: Numbers
+    """The best first."""
+    shares: Scores
+    """The chance of each being the one that was meant."""
+    quoted: Scores
+    """That chance, as far as the cue is the memory itself, pasted in."""
+
+
+def weigh(search: Search, matches: Numbers) -> Candidates:
+    """Score the indexes' matches, and whatever the best of them lead to."""
+    catalog, chronology = search.holdings.catalog, search.holdings.chronology
+    seeds = _seeds(search, _Evidence(search, matches))
+    families = families_of(search, seeds.numbers[:_LINK_SEEDS], seeds.shares[:_LINK_SEEDS])
+    reached = [
+        matches,
+        chronology.beside(seeds.numbers, _NEIGHBOUR_STEPS),
+        chronology.beside(seeds.numbers[seeds.quoted > 0], _CONTEXT_STEPS),
+        *(family.reached for family in families),
+    ]
+    numbers = np.unique(np.concatenate(reached))
+    numbers = numbers[search.visible[numbers]]
+    evidence = _Evidence(search, numbers)
+    timeline = Timeline(numbers, chronology.places(numbers), catalog, evidence.vectors)
+    signals = {
+        "meaning": evidence.closeness,
+        "words": evidence.words,
+        **_from_neighbours(evidence, timeline, catalog.size),
+        "linked": lent([family for family in families if not family.is_project], numbers, _LINK_POWER),
+        "context": _context(numbers, seeds, families, timeline),
+        "actor": _named(search, numbers, "actor"),
+        "app": _named(search, numbers, "app"),
+        "says when": evidence.presence.dated * float(search.cue.asks_when),
+        **_priors(search, numbers),
+    }
+    dated = evidence.presence.dated
+    return Candidates(numbers, evidence.vectors, signals, evidence.coverage, dated, families)
+
+
+def _seeds(search: Search, found: _Evidence) -> _Seeds:
+    strength = found.strength + WEIGHTS["actor"] * _named(search, found.numbers, "actor")
+    best = np.argsort(-strength, kind="stable")[:_SEEDS]
+    odds = np.exp(strength[best] - strength.max())
+    numbers, shares = found.numbers[best], odds / odds.sum()
+    fits = search.holdings.catalog["length"][numbers[:_QUOTABLE]] <= len(search.cue.text)
+    places, quoted = np.flatnonzero(fits), np.zeros(len(numbers))
+    for place, text in zip(places, search.holdings.texts(numbers[places]), strict=True):
+        quoted[place] = shares[place] * search.cue.quotes(text)
+    return _Seeds(numbers, shares, quoted)
+
+
+def _from_neighbours(evidence: _Evidence, timeline: Timeline, size: int) -> dict[str, Scores]:
+    strength, terms = evidence.strength, evidence.presence.terms
+    ordinary = np.sort(strength)[-min(_ORDINARY_RANK, len(strength) * 3 // 4 + 1)]
+    standing = np.maximum(strength - ordinary, 0.0)
+    openness = np.interp(evidence.closeness, (0.0, _OPEN_COSINE), (_LEAST_OPENNESS, 1.0))
+    openness *= np.interp(np.log(size), np.log(_SMALL_STORE), (_SMALL_STORE_SHARE, 1.0))
+    return {
+        "stands out": standing,
+        "nearby words": openness * (evidence.shares @ (timeline.spread(terms, *_WORD_REACH) - terms)),
+        "nearby match": openness * (timeline.spread(standing, *_MATCH_REACH) - standing),
+        "reply": openness * timeline.replies(standing, evidence.presence.asks),
+    }
+
+
+def _context(numbers: Numbers, seeds: _Seeds, families: list[Family], timeline: Timeline) -> Scores:
+    """Whoever pastes a whole title or error has that already, and wants what went with it."""
+    quoted = np.zeros(len(numbers))
+    if not seeds.quoted.any():
+        return quoted
+    quoted[np.searchsorted(numbers, seeds.numbers)] = seeds.quoted
+    projects = lent([family for family in families if family.is_project], numbers, 1.0)
+    others = lent([family for family in families if not family.is_project], numbers, 1.0)
+    grouped = quoted.sum() * (projects + _SCHEMA_CONTEXT * others)
+    # What is quoted must not lose its place to its own context.
+    grouped = np.maximum(grouped, quoted * (1 + _SCHEMA_CONTEXT))
+    context: Scores = timeline.spread(quoted, *_MATCH_REACH) + grouped
+    return context
 
 
 def _named(search: Search, numbers: Numbers, column: str) -> Scores:
-    """1 for the actor or app named first, which is mostly the one asked about, and less for others."""
+    """Less for any but the one named first, who is mostly the one asked about."""
     named = search.cue.actors if column == "actor" else search.cue.apps
     if not named:
         return np.zeros(len(numbers))
     codes = search.holdings.catalog[column][numbers]
-    return np.where(codes == named[0], 1.0, 0.6 * np.isin(codes, named))
+    return np.where(codes == named[0], 1.0, _OTHERS_NAMED * np.isin(codes, named))
 
 
-def _along_links(search: Search, seeds: Numbers, strength: Scores) -> tuple[dict[int, float], dict[int, list[int]]]:
-    families = search.holdings.families(seeds)
-    odds = np.exp(strength - strength.max())
-    share = dict(zip(seeds.tolist(), (odds / odds.sum()).tolist(), strict=True))
-    lent: dict[int, float] = {}
-    heat = {
-        parent: share.get(parent, 0.0) + sum(share.get(source, 0.0) for source in sources)
-        for parent, sources in families.items()
-        if search.visible[parent]
+def _priors(search: Search, numbers: Numbers) -> dict[str, Scores]:
+    catalog = search.holdings.catalog
+    length = np.clip(catalog["length"][numbers], 1, _LONGEST_CHARACTERS)
+    times, kinds = catalog["time"][numbers], catalog["kind"][numbers]
+    breadth = np.zeros(len(numbers))
+    for kind, amount in _BREADTH.items():
+        breadth[kinds == catalog.codes["kind"].get(kind, -1)] = amount
+    return {
+        "substance": np.log(length / _USUAL_CHARACTERS),
+        "significance": catalog["significance"][numbers].astype(np.float64) - 0.5,
+        "recency": np.exp((times - times.max()) / _RECENCY_SECONDS),
+        "broad": breadth,
     }
-    for parent in sorted(heat, key=lambda number: -heat[number])[:_FAMILIES]:
-        for number in (parent, *families[parent]):
-            lent[number] = lent.get(number, 0.0) + heat[parent]
-    return lent, families

@@ -14,6 +14,8 @@ _SHARPNESS = 0.25
 # At that diversity, a candidate with less than this share of its own is a copy, and never wins.
 _COPY_RESIDUAL = 0.36
 _BY_SUBJECT = 0.25
+# A schema or a note quotes its moments, and is no copy of them.
+_ACROSS_KINDS = 0.6
 _BLUNTEST = 0.02
 # exp() of more than this would lose the weaker candidates to underflow.
 _MAX_EXPONENT = 300.0
@@ -54,6 +56,7 @@ class Shortlist:
     parts: Mapping[str, Scores]
     texts: Sequence[str]
     vectors: Vectors | None
+    kinds: Numbers
 
 
 def choose(shortlist: Shortlist, seats: Seats) -> list[Winner]:
@@ -100,4 +103,5 @@ def _kernel(shortlist: Shortlist, relevance: Scores, diversity: float) -> tuple[
     by_subject = float(np.interp(diversity, (0.5, 1), (_BY_SUBJECT, 1)))
     floor = float(np.interp(diversity, (0, 0.5), (1e-3, _COPY_RESIDUAL)))
     similarity = likeness(shortlist.texts, shortlist.vectors, by_subject)
+    similarity *= np.where(shortlist.kinds[:, None] == shortlist.kinds, 1.0, _ACROSS_KINDS)
     return similarity, np.exp(-sharpness * behind), floor

@@ -87,9 +87,9 @@ def _window(flat: str, marks: Sequence[tuple[int, int]]) -> tuple[int, int]:
     start = max([0, *(min(max(a - _LEAD_CHARACTERS, 0), latest) for a, _ in marks)], key=different)
     end = start + WIDTH_CHARACTERS
     # Cut between words, where there is a space close by.
-    if start and (space := flat.find(" ", start - 1, start + 20)) >= 0:
-        if not any(start <= a <= space for a, _ in marks):
-            start = space + 1
+    space = flat.find(" ", start - 1, start + 20) if start else -1
+    if space >= 0 and not any(start <= a <= space for a, _ in marks):
+        start = space + 1
     if end < len(flat) and (space := flat.rfind(" ", end - 20, end + 1)) >= 0:
         end = space
     return start, end

@@ -1,7 +1,7 @@
 """Activation spreading to neighbours in time.
 
 What answers a question often lacks its words: the reply after it, the command after the error, the
-rest of the page. Distance is counted in moments, not seconds, so it suits a chat and a screen alike.
+rest of the page. Distance is counted in moments, not seconds, to suit a chat and a screen alike.
 """
 
 import numpy as np

@@ -33,11 +33,12 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 
 FUNCTION_WORDS = frozenset(
     """a about after again all also am an and any anything are around as at be because been before
-    being both but by can could d did didn do does doesn doing don done during each ever for from had
-    has have having he her hers him his how i if in into is isn it its just kind ll m many me might
-    much my of on once onto or our ours over re s she should so some something sort such t than that
-    the their theirs them then there these they thing things this those to type us ve was wasn we
-    were what when where whether which while who whom whose why will with would you your yours
+    being both but by can could d did didn do does doesn doing don done during each ever for from
+    had has have having he her hers him his how i if in into is isn it its just kind ll m many me
+    might much my of on once onto or our ours over re s she should so some something sort such t
+    than that the their theirs them then there these they thing things this those to type us ve was
+    wasn we were what when where whether which while who whom whose why will with would you your
+    yours
     """.split()  # noqa: SIM905
 )
 _stemmers = threading.local()

@@ -17,7 +17,7 @@ from pipeline.blas import one_blas_thread
 from pipeline.embedding.space import Space, fitting_encoder, space_of
 from pipeline.erasure.purge import open_store
 from pipeline.flow import Flow
-from pipeline.home import make_private
+from pipeline.index.word_faults import await_words
 from pipeline.library import IndexedLibrary
 from pipeline.memories import Memories
 from pipeline.rejected import RejectedLines
@@ -68,8 +68,7 @@ class Engine:
             raise StoreError(f"the mind {self.name!r} is closed")
         db = open_store(self.folder)
         if not db.last("revision"):
-            # So that a word index which is not built yet can be told from one that has been lost.
-            make_private(self.folder / "words")
+            await_words(self.folder / "words")
         return db
 
     @cached_property
@@ -170,7 +169,7 @@ class Engine:
         with self.reading():
             if "vectors" in self.__dict__:
                 self.vectors.save()
-                self.words.catch_up()
+                self.words.save()
 
     def close(self) -> None:
         with self.reading():

@@ -6,6 +6,7 @@ import numpy as np
 import tantivy
 from tantivy import Occur, Query
 
+from pipeline.index.word_faults import failures
 from stages.attend.library import Presence
 from stages.attend.spellings import Loose, loosen
 from stages.attend.terms import Term
@@ -27,6 +28,7 @@ _DIGITS = 15
 
 
 class WordSearch:
+    @failures()
     def __init__(
         self, schema: tantivy.Schema, searcher: tantivy.Searcher, terms: Sequence[Term]
     ) -> None:
@@ -56,6 +58,7 @@ class WordSearch:
             (np.maximum(total - counts, 0) + 0.5) / (np.maximum(counts, 1) + 0.5)
         )
 
+    @failures()
     def best(self, count: int, allowed: Mask) -> Numbers:
         """By BM25."""
         clauses = [query for query, known in zip(self._exact, self.known, strict=True) if known]
@@ -68,6 +71,7 @@ class WordSearch:
         ]
         return np.union1d(found, self._best(near, count // 2, allowed))
 
+    @failures()
     def presence(self, numbers: Numbers) -> Presence:
         """Which terms each has. Those that were asked about before are not looked up again."""
         if len(new := np.setdiff1d(numbers, self._looked_up, assume_unique=True)):
@@ -97,6 +101,7 @@ class WordSearch:
             self._addresses.update(zip(found.tolist(), (at for _, at in hits), strict=True))
         return levels
 
+    @failures()
     def text(self, number: int) -> str | None:
         """Of a memory whose presence has been asked for."""
         if (address := self._addresses.get(number)) is None:

@@ -3,19 +3,20 @@
 It is derived: whenever it cannot be trusted it is rebuilt, and `notices` says so.
 """
 
+import logging
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import tantivy
 
-from pipeline.home import make_private, write_whole
+from pipeline.home import write_whole
+from pipeline.index.word_faults import UNBUILT, WordIndexError, failures
 from pipeline.index.word_search import KEYS, NUMBER, SPELLINGS, TEXT, WordSearch
 from pipeline.store import memories
 from pipeline.store.database import Database
-from schemas.errors import StoreError
 from schemas.memory import Record
 from stages.attend.terms import RULES, Term, index_terms
 from stages.attend.traits import traits
@@ -25,26 +26,6 @@ _BACKLOG_REVISIONS = 16_384
 _WRITER_BYTES = 32_000_000
 # The rest of an address is mostly tokens and tracking.
 _URL_CHARACTERS = 200
-
-
-class WordIndexError(StoreError):
-    """The word index cannot be read or written."""
-
-
-@contextmanager
-def failures() -> Iterator[None]:
-    """tantivy raises ValueError for what it notices, and panics at what it does not."""
-    try:
-        yield
-    except BaseException as error:
-        if type(error) is ValueError or isinstance(error, OSError) or _is_panic(error):
-            cause = str(error).partition("\n")[0][:200]
-            raise WordIndexError(f"the word index failed: {cause}") from error
-        raise
-
-
-def _is_panic(error: BaseException) -> bool:
-    return type(error).__name__ == "PanicException"
 
 
 def _schema() -> tantivy.Schema:
@@ -86,9 +67,15 @@ class WordIndex:
         """Repairs that nobody has been told of yet."""
 
     def search(self, terms: Sequence[Term]) -> WordSearch:
-        """Use it within `failures()`."""
         index = self.catch_up()
         return WordSearch(index.schema, index.searcher(), terms)
+
+    def save(self) -> None:
+        """Spare the next search the catching up. A failure loses nothing, so it is only said."""
+        try:
+            self.catch_up()
+        except WordIndexError as error:
+            logging.getLogger(__name__).warning("%s", error)
 
     def catch_up(self) -> tantivy.Index:
         try:
@@ -115,9 +102,10 @@ class WordIndex:
         return index
 
     def _open(self) -> tantivy.Index:
-        if not self._folder.exists():
+        if not self._folder.is_dir() or not any(self._folder.iterdir()):
             return self.rebuild("was missing")
-        if not any(self._folder.iterdir()):
+        if [path.name for path in self._folder.iterdir()] == [UNBUILT]:
+            (self._folder / UNBUILT).unlink()
             return self._attach()
         self._mark = _Mark.read(self._folder / "mark")
         if self._mark.store != self._blank.store or self._mark.revision > self._db.last("revision"):
@@ -128,7 +116,7 @@ class WordIndex:
         return index
 
     def _attach(self) -> tantivy.Index:
-        make_private(self._folder)
+        self._folder.mkdir(mode=0o700, exist_ok=True)
         if self._mark is self._blank:
             self._mark.write(self._folder / "mark")
         self._index = tantivy.Index(_schema(), str(self._folder))

@@ -11,8 +11,8 @@ import numpy as np
 from pipeline.embedding.encoder import OnnxEncoder, load_encoder
 from pipeline.embedding.space import Space, space_of
 from pipeline.engine import Engine
-from pipeline.home import make_private
 from pipeline.index.vector_staging import StagedVectors
+from pipeline.index.word_faults import await_words
 from pipeline.store import links, reindexing
 from schemas.memory import PROJECT, SCHEMA
 from schemas.operations.reindex import Reindex, Reindexed
@@ -51,10 +51,8 @@ def reindex(engine: Engine, request: Reindex) -> Reindexed:
 
 
 def _rebuild_indexes(engine: Engine) -> None:
-    shutil.rmtree(engine.folder / _WORDS_FOLDER, ignore_errors=True)
-    # An empty folder is an index that is still to be built, and not one that has been lost.
-    make_private(engine.folder / _WORDS_FOLDER)
-    (engine.folder / "words").mkdir(0o700, exist_ok=True)
+    shutil.rmtree(engine.folder / "words", ignore_errors=True)
+    await_words(engine.folder / "words")
     with engine.writing():
         vectors = engine.vectors
     vectors.rebuild()

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from pipeline.embedding.space import Space
 from pipeline.engine import Engine
+from pipeline.index.word_faults import WordIndexError
 from pipeline.index.word_search import WordSearch
-from pipeline.index.words import WordIndexError, failures
 from pipeline.recall.filters import has_derived
 from pipeline.store import links, memories
 from schemas.errors import ModelError, StoreError
@@ -80,10 +80,9 @@ class Indexes:
         meanings = self._meanings(cue)
 
         def with_words() -> Result:
-            with failures():
-                words = engine.words.search(cue.terms)
-                self.loose_terms = words.loose
-                return work(Search(cue, StoredHoldings(engine, words), meanings, words, visible))
+            words = engine.words.search(cue.terms)
+            self.loose_terms = words.loose
+            return work(Search(cue, StoredHoldings(engine, words), meanings, words, visible))
 
         try:
             try:

@@ -70,11 +70,21 @@ class Question:
         if named:
             named, scope, then = self._settle(named)
             admits = partial(self._admits, named, allowed)
-            outcome = self._search(Field(then & allowed, (reached if by_sources else allowed) & ~(then & allowed), admits, by_sources))
+            outcome = self._search(
+                Field(
+                    then & allowed,
+                    (reached if by_sources else allowed) & ~(then & allowed),
+                    admits,
+                    by_sources,
+                )
+            )
             if outcome.winners or outcome.best_is_too_long:
                 return Finding(outcome, scope, named)
         return Finding(
-            self._search(Field(allowed, beneath, by_sources=by_sources)), filters.scope, named, applied=not named
+            self._search(Field(allowed, beneath, by_sources=by_sources)),
+            filters.scope,
+            named,
+            applied=not named,
         )
 
     def _search(self, field: Field) -> Outcome:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from pipeline.engine import Engine
-from pipeline.index.words import WordIndexError, failures
+from pipeline.index.word_faults import WordIndexError, failures
 from pipeline.store import acts, links, memories, sightings
 from pipeline.work import methods as stored
 from pipeline.work.methods import Known

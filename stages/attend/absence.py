@@ -22,7 +22,7 @@ _NAMED = 0.2
 # More is asked of a cosine when no memory has any of the cue's words.
 _NO_WORDS = 0.05
 # Codes and nonsense lie close to other codes and nonsense, so their cosines say less.
-_UNREADABLE_SHARE = 0.55
+_UNREADABLE_SHARE = 0.4
 # With no cosine to add to it, this share of the cue's words is enough.
 _WORDS_ALONE = 0.3
 

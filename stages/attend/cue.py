@@ -4,7 +4,16 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
-from stages.attend.terms import COMPOUND, FUNCTION_WORDS, UNSPACED_RUN, WORD, Term, cue_terms, fold, split_words
+from stages.attend.terms import (
+    COMPOUND,
+    FUNCTION_WORDS,
+    UNSPACED_RUN,
+    WORD,
+    Term,
+    cue_terms,
+    fold,
+    split_words,
+)
 from stages.catalog import Catalog
 
 # With these and a time, a cue asks what went on then, and not about anything in particular.
@@ -75,7 +84,9 @@ def read_cue(whole: str, timeless: str, names: Names) -> Cue:
     for match in WORD.finditer(bare):
         word = fold(match[0])
         # Apps have names such as Code, Mail and Files, so one counts only as a place or a name.
-        placed = before in _BEFORE_AN_APP or (match[0][0].isupper() and not _TITLE_PART.search(bare, 0, match.start()))
+        placed = before in _BEFORE_AN_APP or (
+            match[0][0].isupper() and not _TITLE_PART.search(bare, 0, match.start())
+        )
         if called := names.called("actor", word):
             actors = _narrowed(actors, called)
             topic = re.sub(rf"(?<!\S){re.escape(match[0])}(?:['’]s)?(?![^\s,?!])", "", topic)
@@ -106,7 +117,7 @@ def _narrowed(named: list[int], called: list[int]) -> list[int]:
 
 def _literals(cue: str) -> list[str]:
     exact = [*_QUOTED.findall(cue), *COMPOUND.findall(_QUOTED.sub(" ", cue))]
-    phrase = cue.strip(" \t\n?.!\"“”`")
+    phrase = cue.strip(' \t\n?.!"“”`')
     if len(phrase.split()) > 1 or not phrase.isascii():
         exact.append(phrase)
     return list(dict.fromkeys(" ".join(fold(literal).split()) for literal in exact))

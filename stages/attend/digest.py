@@ -33,5 +33,7 @@ def digest(
     best = np.argsort(-np.sum(list(parts.values()), axis=0), kind="stable")
     best = best[: _CANDIDATES + seats.count]
     numbers, parts = numbers[best], {name: part[best] for name, part in parts.items()}
-    shortlist = Shortlist(numbers, parts, holdings.texts(numbers), library.vectors(numbers), catalog["kind"][numbers])
+    shortlist = Shortlist(
+        numbers, parts, holdings.texts(numbers), library.vectors(numbers), catalog["kind"][numbers]
+    )
     return choose(shortlist, Seats(seats.count, seats.diversity**_WIDENING, seats.budget))

@@ -108,7 +108,9 @@ def _eligible(search: Search, contest: Field, candidates: Candidates, ranked: Nu
     return eligible
 
 
-def _shortlist(search: Search, candidates: Candidates, parts: dict[str, Scores], places: Numbers) -> Shortlist:
+def _shortlist(
+    search: Search, candidates: Candidates, parts: dict[str, Scores], places: Numbers
+) -> Shortlist:
     numbers = candidates.numbers[places]
     texts = search.holdings.texts(numbers)
     kept = {name: part[places] for name, part in parts.items()}
@@ -118,7 +120,7 @@ def _shortlist(search: Search, candidates: Candidates, parts: dict[str, Scores],
 
 
 def _verbatim(literals: list[str], texts: list[str]) -> Scores:
-    """1 for a text that holds the cue's longest quotation, path or phrase, and less for a shorter."""
+    """1 for a text with the cue's longest quotation, path or phrase, and less for a shorter."""
     found = np.zeros(len(texts))
     if not literals:
         return found
@@ -127,6 +129,8 @@ def _verbatim(literals: list[str], texts: list[str]) -> Scores:
         flat = fold(text).replace("\n", " ")
         for literal in literals:
             # 10.0.0.1 does not stand in 10.0.0.12.
-            if literal in flat and re.search(rf"(?a)(?<![^\W_]){re.escape(literal)}(?![^\W_])", flat):
+            if literal in flat and re.search(
+                rf"(?a)(?<![^\W_]){re.escape(literal)}(?![^\W_])", flat
+            ):
                 found[place] = max(found[place], (len(literal) / longest) ** 0.5)
     return found

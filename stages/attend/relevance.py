@@ -149,7 +149,9 @@ def weigh(search: Search, matches: Numbers) -> Candidates:
         "meaning": evidence.closeness,
         "words": evidence.words,
         **_from_neighbours(evidence, timeline, catalog.size),
-        "linked": lent([family for family in families if not family.is_project], numbers, _LINK_POWER),
+        "linked": lent(
+            [family for family in families if not family.is_project], numbers, _LINK_POWER
+        ),
         "context": _context(numbers, seeds, families, timeline),
         "actor": _named(search, numbers, "actor"),
         "app": _named(search, numbers, "app"),
@@ -180,7 +182,8 @@ def _from_neighbours(evidence: _Evidence, timeline: Timeline, size: int) -> dict
     openness *= np.interp(np.log(size), np.log(_SMALL_STORE), (_SMALL_STORE_SHARE, 1.0))
     return {
         "stands out": standing,
-        "nearby words": openness * (evidence.shares @ (timeline.spread(terms, *_WORD_REACH) - terms)),
+        "nearby words": openness
+        * (evidence.shares @ (timeline.spread(terms, *_WORD_REACH) - terms)),
         "nearby match": openness * (timeline.spread(standing, *_MATCH_REACH) - standing),
         "reply": openness * timeline.replies(standing, evidence.presence.asks),
     }

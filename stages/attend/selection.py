@@ -92,7 +92,9 @@ def choose(shortlist: Shortlist, seats: Seats) -> list[Winner]:
     ]
 
 
-def _kernel(shortlist: Shortlist, relevance: Scores, diversity: float) -> tuple[Scores, Scores, float]:
+def _kernel(
+    shortlist: Shortlist, relevance: Scores, diversity: float
+) -> tuple[Scores, Scores, float]:
     """S, q, and the residual below which a candidate is a copy."""
     behind = relevance.max() - relevance
     if diversity == 0:

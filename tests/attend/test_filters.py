@@ -14,7 +14,7 @@ TLS, DOCS, DISK = (event["text"] for event in DEPLOYS)
 
 
 def derive(mind, kind, text, sources=(), **fields):
-    engine = mind._host._engines[mind.name]
+    engine = mind._host._held[mind.name].engine
     numbers = [memory_number(m.id) for m in mind.memories(kind="moment") if m.text in sources]
     with engine.writing():
         record = Record(kind=kind, text=text, time=1_780_000_000, **fields)
@@ -43,7 +43,10 @@ def test_the_answer_gives_its_range_in_the_users_zone(home, monkeypatch):
         answer = mind.recall("deploy yesterday", at="2026-03-09T12:00")
     assert [memory.time for memory in answer.memories] == ["2026-03-08T23:30:00-04:00"]
     period = answer.period
-    assert (period.since, period.until) == ("2026-03-08T00:00:00-05:00", "2026-03-09T00:00:00-04:00")
+    assert (period.since, period.until) == (
+        "2026-03-08T00:00:00-05:00",
+        "2026-03-09T00:00:00-04:00",
+    )
     assert (period.words, period.applied) == ("yesterday", True)
 
 
@@ -102,7 +105,11 @@ def test_a_narrow_filter_still_fills_its_seats(ask):
 def test_a_repeat_matches_by_any_of_its_sightings(ask):
     ask.mind.ingest([DEPLOYS[0] | {"id": "a"}, DEPLOYS[0] | {"id": "b", "time": NOW}])
     (memory,) = ask.answer("TLS", since="2026-03-01", until="2026-03-04").memories
-    assert (memory.events, memory.time[:10], memory.last_seen[:10]) == (["a"], "2026-03-03", NOW[:10])
+    assert (memory.events, memory.time[:10], memory.last_seen[:10]) == (
+        ["a"],
+        "2026-03-03",
+        NOW[:10],
+    )
 
 
 def test_a_derived_memory_is_filtered_by_what_lies_beneath_it_or_by_its_own_time(ask):
@@ -129,13 +136,22 @@ def test_what_is_hidden_stays_out_unless_asked_for(ask):
     ask.mind.ingest(DEPLOYS)
     derive(ask.mind, "dream", "A deploy made of glass", [TLS], provenance="dreamed")
     derive(ask.mind, "note", "Never deploy on Fridays", recallable=False)
-    derive(ask.mind, "narrative", "Worked on a deploy", [DISK])
     ask.mind.suppress(ask.answer("TLS").memories[0].id)
     assert {text for text in ask("deploy", k=20) if "eploy" in text} == {DOCS, DISK}
     assert TLS in ask("deploy", include_suppressed=True)
     assert ask("deploy", kind="dream") == ["A deploy made of glass"]
-    assert ask("deploy", kind="narrative") == ["Worked on a deploy"]
     assert ask("deploy", kind="note") == []
+
+
+def test_a_narrative_is_found_only_by_its_kind(ask):
+    turns = [
+        {"time": f"2026-03-09T10:{5 * n:02}:00Z", "text": t}
+        for n, t in enumerate((TLS, DOCS, DISK))
+    ]
+    ask.mind.ingest([*turns, {"time": NOW, "text": "Bought a kettle"}])
+    ask.mind.sleep(at=NOW)
+    assert "narrative" not in {memory.kind for memory in ask.answer("deploy", k=30).memories}
+    assert ask.answer("deploy", kind="narrative", since="2026-03-09").outcome == "found"
 
 
 def test_a_dormant_moment_is_found_by_a_direct_question(ask):

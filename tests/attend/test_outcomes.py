@@ -67,7 +67,9 @@ def test_a_word_index_that_cannot_be_rebuilt_gives_partial(home, words):
         assert mind.recall("quantum chromodynamics").outcome == "partial"
 
 
-def test_without_the_model_words_alone_answer_and_without_both_it_is_an_error(home, words, monkeypatch):
+def test_without_the_model_words_alone_answer_and_without_both_it_is_an_error(
+    home, words, monkeypatch
+):
     def missing(*_):
         raise ModelError("the model cannot be downloaded")
 

@@ -50,7 +50,11 @@ def test_meaning_finds_what_shares_no_word(ask):
 
 
 def test_a_title_and_an_address_are_searched_beside_the_text(ask):
-    page = {"text": "Step one is to drain it", "title": "Radiator guide", "url": "https://diy.example/xk42"}
+    page = {
+        "text": "Step one is to drain it",
+        "title": "Radiator guide",
+        "url": "https://diy.example/xk42",
+    }
     ask.knows([page])
     assert ask("radiator")[0] == ask("xk42")[0] == page["text"]
 

@@ -62,7 +62,9 @@ def test_the_command_shows_the_trail_the_way_back_and_the_reasons(ask, cli):
     ask.knows([page, *COPIES[:2], page, file])
     shown = cli("recall", "radiator").stdout
     assert "Mon 2 Mar 2026 12:00 · Firefox" in shown
-    assert "matches «radiator» · first seen Mon 2 Mar 2026 09:00, last Mon 2 Mar 2026 12:00" in shown
+    assert (
+        "matches «radiator» · first seen Mon 2 Mar 2026 09:00, last Mon 2 Mar 2026 12:00" in shown
+    )
     assert "https://diy.example/r\n" in shown
     assert "~/house/radiator plan.md" in [m.file for m in ask.answer("radiator").memories]
     explained = cli("recall", CUE, "on 2 March 2026", "--explain").stdout

@@ -1,0 +1,84 @@
+"""Maximum volume against top-k and MMR, on clean and on repetitive streams.
+
+With BENCHMARK_PLOT set to a file's name, the table is also drawn there as SVG.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from benchmarks.recall_measures import (
+    DEPTH,
+    Row,
+    conversations,
+    evidence_found,
+    mind_of,
+    print_table,
+    repeated,
+)
+from benchmarks.recall_plot import bar_chart
+from pipeline.embedding.encoder import load_encoder
+from pipeline.settings import Settings
+from stages.geometry import Scores, Vectors
+
+# The usual balance of relevance against novelty, and how many candidates MMR chooses among.
+_MMR_LAMBDA = 0.7
+_MMR_CANDIDATES = 70
+
+
+def _mmr(relevance: Scores, vectors: Vectors) -> list[int]:
+    chosen: list[int] = []
+    nearest = np.zeros(len(relevance))
+    for _ in range(min(DEPTH, len(relevance))):
+        gain = _MMR_LAMBDA * relevance - (1 - _MMR_LAMBDA) * nearest
+        gain[chosen] = -np.inf
+        chosen.append(int(gain.argmax()))
+        nearest = np.maximum(nearest, vectors @ vectors[chosen[-1]])
+    return chosen
+
+
+def _trials(events: Sequence[Row], questions: Sequence[Row]) -> Iterator[tuple[str, float]]:
+    encoder = load_encoder(Settings().model)
+    vectors = encoder.embed([event["text"] for event in events])
+    ids = [event["id"] for event in events]
+    row_of = {event_id: row for row, event_id in enumerate(ids)}
+    with mind_of(events) as mind:
+        for question in questions:
+            cue = question["question"]
+            cosines = vectors @ encoder.embed_cue(cue)
+            best = np.argsort(-cosines)[:_MMR_CANDIDATES]
+            ranked = mind.recall(cue, k=_MMR_CANDIDATES, diversity=0, peek=True).memories
+            scores = np.array([memory.score for memory in ranked])
+            scaled = (scores - scores.min()) / (np.ptp(scores) or 1.0) if ranked else scores
+            spread = _mmr(scaled, vectors[[row_of[memory.events[0]] for memory in ranked]])
+            answers = {
+                "vectors, top-k": [[ids[row]] for row in best[:DEPTH]],
+                "vectors, MMR": [[ids[best[n]]] for n in _mmr(cosines[best], vectors[best])],
+                "relevance, top-k": [memory.events for memory in ranked[:DEPTH]],
+                "relevance, MMR": [ranked[place].events for place in spread],
+                "relevance, maximum volume": [
+                    memory.events for memory in mind.recall(cue, k=DEPTH, peek=True).memories
+                ],
+            }
+            for method, results in answers.items():
+                yield method, evidence_found(question, results)
+
+
+def main(data: Path) -> None:
+    found: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for number, talk in enumerate(conversations(data)):
+        streams = {"clean": talk.events, "repetitive": repeated(talk.events, bool(number % 2))}
+        for stream, events in streams.items():
+            for method, share in _trials(events, talk.questions):
+                found[method][stream].append(share)
+    means = {
+        method: {stream: fmean(shares) for stream, shares in streams.items()}
+        for method, streams in found.items()
+    }
+    print_table(("method", "clean", "repetitive"), [(m, *row.values()) for m, row in means.items()])
+    if plot := os.environ.get("BENCHMARK_PLOT"):
+        Path(plot).write_text(bar_chart("Evidence recall@10", means))

@@ -40,7 +40,9 @@ def conversations(data: Path) -> list[Conversation]:
     found = []
     for path in sorted((data / "locomo").glob("*.events.jsonl")):
         name = path.name.removesuffix(".events.jsonl")
-        found.append(Conversation(name, rows(path), rows(path.with_name(f"{name}.questions.jsonl"))))
+        found.append(
+            Conversation(name, rows(path), rows(path.with_name(f"{name}.questions.jsonl")))
+        )
     return found
 
 
@@ -105,7 +107,9 @@ def _misread(text: str, chance: random.Random) -> str:
 def same_project_precision(mind: Mind, data: Path, seed: int = 0, **options: Any) -> float:
     """Cue with titles: the share of the first ten other windows that are of the title's project."""
     labels = {row["id"]: row["project"] for row in rows(data / "windows/labels.jsonl")}
-    window_of = {e["id"]: (e.get("app"), e.get("title")) for e in rows(data / "windows/events.jsonl")}
+    window_of = {
+        e["id"]: (e.get("app"), e.get("title")) for e in rows(data / "windows/events.jsonl")
+    }
     votes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for event, window in window_of.items():
         votes[window][labels[event]] += 1

@@ -5,8 +5,8 @@ It is derived: whenever it cannot be trusted it is rebuilt, and `notices` says s
 
 import logging
 import shutil
-from contextlib import suppress
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 

@@ -31,7 +31,9 @@ class Chronology:
         if known == catalog.size:
             return
         times = catalog["time"]
-        new = known + np.flatnonzero(catalog["kind"][known:] == catalog.codes["kind"].get(MOMENT, -1))
+        new = known + np.flatnonzero(
+            catalog["kind"][known:] == catalog.codes["kind"].get(MOMENT, -1)
+        )
         self._places = np.pad(self._places, (0, catalog.size - known), constant_values=-1)
         if not len(new):
             return

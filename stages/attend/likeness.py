@@ -1,7 +1,7 @@
 """The similarity term of the DPP: how much of one candidate another already shows.
 
-Cosine alone cannot tell a misread copy (0.85) from a new fact on the same subject (0.75), but shared
-runs of letters can. Sums and products of kernels are kernels, so S stays positive semi-definite.
+Cosine alone cannot tell a misread copy (0.85) from a new fact on the same subject (0.75), but
+shared runs of letters can. A sum of kernels is a kernel, so S stays positive semi-definite.
 """
 
 from collections.abc import Sequence

@@ -9,8 +9,8 @@ _QUESTION = re.compile(r"\w[?？](?!\w+=)")
 _DATE = re.compile(
     r"\b(?:yesterday|today|tonight|tomorrow|ago|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
     r"|(?:last|next|this|past) (?:week|weekend|month|year|night|morning|spring|summer|autumn|fall"
-    r"|winter)|january|february|march|april|(?:in|\d) may|may \d+|june|july|august|september|october"
-    r"|november|december|(?:19|20)\d\d)\b"
+    r"|winter)|january|february|march|april|(?:in|\d) may|may \d+|june|july|august|september"
+    r"|october|november|december|(?:19|20)\d\d)\b"
 )
 
 

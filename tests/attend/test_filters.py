@@ -134,7 +134,7 @@ def test_a_schema_and_its_sources_lead_to_each_other(ask):
 
 def test_what_is_hidden_stays_out_unless_asked_for(ask):
     ask.mind.ingest(DEPLOYS)
-    derive(ask.mind, "dream", "A deploy made of glass", [TLS], provenance="dreamed")
+    derive(ask.mind, "dream", "A deploy made of glass", [DISK], provenance="dreamed")
     derive(ask.mind, "note", "Never deploy on Fridays", recallable=False)
     ask.mind.suppress(ask.answer("TLS").memories[0].id)
     assert {text for text in ask("deploy", k=20) if "eploy" in text} == {DOCS, DISK}

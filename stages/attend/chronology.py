@@ -24,7 +24,8 @@ class Chronology:
         """The moments up to so many steps before and after these."""
         places = self.places(numbers)
         near = (places[places >= 0, None] + np.arange(-steps, steps + 1)).ravel()
-        return self._order[near[(near >= 0) & (near < len(self._order))]].astype(np.int64)
+        inside: Numbers = near[(near >= 0) & (near < len(self._order))]
+        return self._order[inside].astype(np.int64)
 
     def _catch_up(self) -> None:
         catalog, known = self._catalog, len(self._places)

@@ -145,7 +145,7 @@ def weigh(search: Search, matches: Numbers) -> Candidates:
     numbers = numbers[search.visible[numbers]]
     evidence = _Evidence(search, numbers)
     timeline = Timeline(numbers, chronology.places(numbers), catalog, evidence.vectors)
-    signals = {
+    signals: dict[str, Scores] = {
         "meaning": evidence.closeness,
         "words": evidence.words,
         **_from_neighbours(evidence, timeline, catalog.size),
@@ -155,7 +155,7 @@ def weigh(search: Search, matches: Numbers) -> Candidates:
         "context": _context(numbers, seeds, families, timeline),
         "actor": _named(search, numbers, "actor"),
         "app": _named(search, numbers, "app"),
-        "says when": evidence.presence.dated * float(search.cue.asks_when),
+        "says when": (evidence.presence.dated & search.cue.asks_when).astype(np.float64),
         **_priors(search, numbers),
     }
     dated = evidence.presence.dated

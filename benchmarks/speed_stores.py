@@ -8,7 +8,7 @@ as it would any others, and the winner log gets a round for each, won by the lat
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -101,6 +101,9 @@ class _Prepared:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.real, name)
+
+    def foresee(self, texts: Sequence[str]) -> Callable[[], None]:
+        return lambda: None
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         rows = [self.known[t] if t in self.known else self.real.embed([t])[0] for t in texts]

@@ -4,7 +4,7 @@ Vectors are unit length and rounded to float16, so the stored one is the one tha
 dot products in float64 are exact in any order of summing, which keeps the stages repeatable.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -22,6 +22,9 @@ class Encoder(Protocol):
     def count_tokens(self, text: str) -> int: ...
 
     def embed(self, texts: Sequence[str]) -> Vectors: ...
+
+    def foresee(self, texts: Sequence[str]) -> Callable[[], None]:
+        """Start on texts that `embed` may soon be given. Call the result to drop the rest."""
 
     def embed_cue(self, cue: str) -> Vectors: ...
 

@@ -31,7 +31,13 @@ def settle(drive: Scores, weights: Scores) -> Scores:
     """The activations at rest: a = max(0, drive - weights @ a), solved strongest first."""
     activation = np.zeros_like(drive)
     order = np.argsort(-drive, kind="stable").tolist()
+    # Plain floats and bound methods: this loop runs for every sighting.
+    drives, pressures = drive.tolist(), [row.dot for row in weights]
+    # One that has no rival is at rest after the first sweep.
+    has_rival = weights.any(axis=1).tolist()
     for _ in range(_SWEEPS):
         for place in order:
-            activation[place] = max(0.0, drive[place] - weights[place] @ activation)
+            rest = drives[place] - pressures[place](activation)
+            activation[place] = rest if rest > 0.0 else 0.0
+        order = [place for place in order if has_rival[place]]
     return activation

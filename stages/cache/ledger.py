@@ -4,6 +4,7 @@ Whatever the batch's size, the result is that of taking its events one at a time
 carries the vector of the text as it stood then, even if a later event revised it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from schemas.memory import MOMENT, Record
@@ -34,8 +35,10 @@ class Ledger:
     _title: str | None
     _horizon: int
 
-    def __init__(self, archive: Archive, holds: dict[int, float]) -> None:
+    def __init__(self, archive: Archive, encoder: Encoder, holds: dict[int, float]) -> None:
         """`holds` maps each draft to the time when it last changed, and is updated in place."""
+        self._encoder = encoder
+        self._drops: list[Callable[[], None]] = []
         self.new_moments = 0
         self._archive = archive
         self._holds = holds
@@ -110,12 +113,12 @@ class Ledger:
         self.hold(number)
         return True
 
-    def commit(self, encoder: Encoder) -> list[Sighting]:
+    def commit(self) -> list[Sighting]:
         moments = list(self._changed.values())
         texts = [moment.text for moment in moments]
         wanted = list(dict.fromkeys(texts + [s.text for s in self._seen if s.text is not None]))
         row_of = {text: row for row, text in enumerate(wanted)}
-        fresh = encoder.embed(wanted)
+        fresh = self._encoder.embed(wanted)
         repeats = sorted({seen.moment for seen in self._seen if seen.text is None})
         packed = dict(zip(repeats, map(pack, self._archive.vectors(repeats)), strict=True))
         self._archive.put_moments(moments, fresh[[row_of[text] for text in texts]])
@@ -125,6 +128,11 @@ class Ledger:
         ]
         self._archive.add_sightings(sightings)
         return sightings
+
+    def close(self) -> None:
+        """Stop the model's work on texts that were revised again, or never committed."""
+        for drop in self._drops:
+            drop()
 
     def _sighting(self, seen: _Seen, vector: bytes) -> Sighting:
         event = seen.stored.event
@@ -155,3 +163,4 @@ class Ledger:
     def _change(self, record: Record) -> None:
         self._changed[record.number] = record
         self._numbers[record.fingerprint] = record.number
+        self._drops.append(self._encoder.foresee([record.text]))

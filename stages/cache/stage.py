@@ -1,6 +1,7 @@
 """Cache: stores each new event, and turns what it shows into moments and sightings."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 
 from pydantic import Field
@@ -39,7 +40,10 @@ class Cache:
 
     def __call__(self, events: Sequence[Event]) -> Cached:
         progress = self._shelf.get("progress", _Progress) or _Progress()
-        ledger = Ledger(self._archive, progress.holds)
+        with closing(Ledger(self._archive, self._encoder, progress.holds)) as ledger:
+            return self._absorb(events, progress, ledger)
+
+    def _absorb(self, events: Sequence[Event], progress: _Progress, ledger: Ledger) -> Cached:
         keys = [(event.source or "", event.id or "") for event in events]
         known = self._archive.known_events(keys)
         stored: list[StoredEvent] = []
@@ -58,7 +62,7 @@ class Cache:
             self._content.absorb(event, ledger)
         self._archive.add_events(stored)
         self._archive.lengthen(lengthened)
-        sightings = ledger.commit(self._encoder)
+        sightings = ledger.commit()
         if stored:
             self._shelf.put("progress", progress)
         counts = Counts(

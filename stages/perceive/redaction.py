@@ -6,6 +6,7 @@ event is a hash of the result.
 
 import hashlib
 import re
+from collections.abc import Callable
 from typing import Any
 
 from schemas.event import Entity, Event
@@ -47,12 +48,12 @@ def _one_pass(text: str) -> str:
     return "".join([*pieces, text[position:]]) if pieces else text
 
 
-def redact_event(event: Event) -> Event:
+def redact_event(event: Event, redact_field: Callable[[str], str] = redact) -> Event:
     """Redact every field but `mind`, which is an address. A clean event comes back as it is."""
     fields: dict[str, Any] = {}
     for name in ("text", "title", "url", "app", "actor"):
         if value := getattr(event, name):
-            fields[name] = redact(value)
+            fields[name] = redact_field(value)
     for name in ("id", "source"):
         if value := getattr(event, name):
             fields[name] = redact_identifier(value)

@@ -4,6 +4,7 @@ import json
 from collections import OrderedDict
 from collections.abc import Mapping
 from datetime import tzinfo
+from functools import lru_cache
 
 from pydantic import ValidationError
 
@@ -22,6 +23,7 @@ from stages.perceive.redaction import redact, redact_event
 
 # Identical rows share their time, so they stand close together; a live pipe must not grow for ever.
 _REMEMBERED_ROWS = 200_000
+_REMEMBERED_TEXTS = 16
 
 
 class Perceive:
@@ -32,6 +34,8 @@ class Perceive:
         self._zone = zone
         self._mind = mind
         self._policy = policy or Policy()
+        # Most frames of a screen, and most titles, repeat one of the last few.
+        self._redact = lru_cache(_REMEMBERED_TEXTS)(redact)
         self._seen: OrderedDict[tuple[str, bytes], int] = OrderedDict()
 
     def __call__(self, row: Row) -> Percept | Skip | Rejection:
@@ -54,7 +58,7 @@ class Perceive:
             return Skip(rule=rule)
         if not (theirs := without_own_output(event)):
             return Skip(rule=OWN_OUTPUT)
-        event = redact_event(theirs)
+        event = redact_event(theirs, self._redact)
         try:
             claims_in(event, self._zone)
         except UsageError as error:

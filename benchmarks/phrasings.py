@@ -58,7 +58,7 @@ def score_phrasings(mind: Mind, path: Path) -> Phrasings:
             # A suggestion is right only where the rules call for one.
             asks_first = told.action == "suggested" and note is not None and note.sensitive
             right = told.action in ("saved", "duplicate") or asks_first
-            if right and note and told.action != "duplicate":
+            if right and expected and note and told.action != "duplicate":
                 score.notes += 1
                 score.exact_facts += note.text.casefold() == expected[0].casefold()
                 score.right_categories += note.category.short in expected[1].split(",")

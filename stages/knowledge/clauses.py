@@ -51,8 +51,11 @@ _NOT_A_NOUN = any_word(
 _NOUN_PHRASE = Pattern(
     r"(?-i:[^\WA-Z]+(?: [^\WA-Z]+)?) (?:from|in|on|at|with|of|about|by|near) [\w\s]+"
 )
-# "That" cannot point at a plural, and a script with no spaces has a grammar of its own.
-_NOT_POINTED_AT = Pattern(r"\w+[^suia\W]s \S+ \S|[^a-z]*$")
+# "That" cannot point at a plural, unless it only describes the next noun: "that sports bar". And a
+# script with no spaces has a grammar of its own.
+_DESCRIBING_PLURAL = r"""\w+ics|news|sports|arts|sales|drinks|games|kids|clothes|savings|jobs|ops
+    |settings|systems|operations|payments|accounts|awards|admissions|maths|series"""
+_NOT_POINTED_AT = Pattern(rf"(?!(?:{_DESCRIBING_PLURAL}) )\w+[^suia\W]s \S+ \S|[^a-z]*$")
 _OPENS_A_CLAUSE = any_word(
     r"""you|he|she|they|it|there|his|her|their|your|this|that|no|not|all|every\w*|some\w*|any\w*
     |each|most|many|too

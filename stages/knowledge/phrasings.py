@@ -5,7 +5,8 @@ speaker's own (or closes one: "..., remember that"), and it must bring a fact. V
 much more they need, since "save" and "add" are mostly said of files and lists:
 
     remember that | keep in mind that | add to memory     anything that reads as a fact
-    save this | note | write down                         a colon, or "that" and a clause
+    save this | write down                                a colon, or "that" and a clause
+    note                                                  the same, and about the speaker
     add this as | save this as                            the name of a category
 """
 
@@ -147,6 +148,10 @@ _SIGN_OFF = Pattern(
 )
 # Late in a message, "and remember, small steps count" is usually advice to the listener.
 _IN_PASSING = Pattern(r"\b(?:remember|forget)\b(?! that\b(?! you)| this| ?:)")
+# These mostly draw attention to the matter at hand: "Keep in mind that this is a draft".
+_POINTS_OUT = Pattern(r"note|(?:keep|bear) in mind")
+_OF_THE_MOMENT = Pattern(r"""^(?:this|these)\b(?! (?:year|quarter|term|semester))|, so\b
+    |\b(?:yet|so far|for now|today|i(?:'ve| have)? just|i haven'?t)\b""")
 _CONDITION = any_word(r"if|when(?:ever)?|unless|until|not|never|\w+n't")
 _FOR_ELSEWHERE = Pattern(r"\b(?:to|in|into|on) (?:the|this|that|my|our) \w+(?: \w+)?$")
 _TOPIC = Pattern(
@@ -230,10 +235,15 @@ def _after_verb(
     if "?" in joint[0] and not polite:
         return None
     personal = is_about_speaker(fact)
+    if _POINTS_OUT.whole(verb[0]) and _OF_THE_MOMENT.within(fact):
+        return None
 
     if verbs is _FILES_AWAY:
         said = verb[0].lower()
-        if naming:
+        if said == "note" and not naming and position == verb.end():
+            # "Note that ..." and "Note: ..." point things out, in any prose or log.
+            accepted = personal and (announced or bool(joint["that"]))
+        elif naming:
             accepted = personal or (announced and (label or "my ").lower().startswith("my "))
         elif said.startswith(("add", "keep", "file", "log", "put")) and "note" not in said:
             # "Add that I will be late to the invite".

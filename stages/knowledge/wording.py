@@ -8,7 +8,8 @@ QUOTED = "\ufffc"
 # One character for one, so that a position in the result is a position in the original.
 _PLAIN = str.maketrans("‘’ʼ“”„«»：，\u00a0\t\r", '\'\'\'""""":,   ')
 _QUOTATION = re.compile(
-    r"""```.*?(?:```|\Z) | `[^`\n]*` | "[^"]*(?:"|\Z) | ^[ ]*>[^\n]*
+    r"""```.*?(?:```|\Z) | `[^`\n]*` | "[^"]*(?:"|\Z)
+    | ^[ ]*(?:>|//|/\*|\#[ ]|<!--)[^\n]*
     | (?<![\w'])'(?=\w)(?:[^'\n]|(?<=\w)'(?=\w)){1,400}'(?!\w)""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
@@ -55,7 +56,7 @@ def plain(text: str) -> str:
 
 
 def unquoted(text: str) -> str:
-    """The speaker's own words: quotations, code and block quotes are masked, lengths unchanged."""
+    """The speaker's own words: quotations, code and its comments are masked, lengths unchanged."""
     return _QUOTATION.sub(lambda quotation: QUOTED * len(quotation[0]), plain(text))
 
 

@@ -40,6 +40,22 @@ def test_an_errand_is_doubtful_and_a_standing_order_is_not():
     assert not read_request("Remember to always cite sources").doubtful
 
 
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "Note: this is a test failure, not a crash",
+        "Please note that the office is closed on Monday",
+        "Note that I haven't pushed it yet",
+        "Keep in mind that this is a draft",
+        "// Remember that the mutex must be held",
+        "Remember that sports bar downtown",
+    ],
+)
+def test_pointing_something_out_saves_nothing(remark):
+    request = read_request(remark)
+    assert request is None or request.doubtful
+
+
 def test_a_question_after_the_fact_is_not_part_of_it():
     assert read_request("Remember that I use fish. What is the time?").fact == "I use fish"
 

@@ -9,11 +9,10 @@ from consolidation.wording import clip
 from schemas.memory import MOMENT, PROJECT, SCHEMA, Record
 from schemas.operations.review import CANON_SIGNATURE, Page
 from schemas.times import from_seconds
+from stages.markdown import escaped
 
 INDEX = "index.md"
 _HEADINGS = {SCHEMA: "Schemas", PROJECT: "Projects", MOMENT: "Lasting moments"}
-# Whatever Markdown, or an HTML renderer behind it, could read as markup or as a link.
-_MARKUP = re.compile(r"[\\`*_\[\]<>#|~&!$]|(?<=\w):(?=//)|^[-+=]|(?<=^\d)[.)]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -31,7 +30,7 @@ def pages(
             parents[source].append(number)
 
     def mention(number: int) -> str:
-        words = _escaped(clip(records[number].text, 160))
+        words = escaped(clip(records[number].text, 160))
         return f"- [{words}]({records[number].id}.md)" if number in published else f"- {words}"
 
     def section(heading: str, numbers: Sequence[int]) -> list[str]:
@@ -45,7 +44,7 @@ def pages(
     written = [_page(INDEX, index)]
     for number in published:
         record = records[number]
-        parts = [f"# {_escaped(clip(record.text, 120))}", _facts(record, wins[number], zone)]
+        parts = [f"# {escaped(clip(record.text, 120))}", _facts(record, wins[number], zone)]
         if clip(record.text, 120) != record.text:
             parts.append(_fenced(record.text))
         members = sources.get(number, ())
@@ -69,17 +68,13 @@ def _facts(record: Record, wins: int, zone: tzinfo) -> str:
         record.url,
         f"won {wins} times" if wins > 1 else None,
     ]
-    return " · ".join(_escaped(clip(fact, 300)) for fact in facts if fact)
+    return " · ".join(escaped(clip(fact, 300)) for fact in facts if fact)
 
 
 def _page(name: str, parts: Sequence[str]) -> Page:
     return Page(
         name=name, text=_CONTROL.sub("\ufffd", "\n\n".join([*parts, CANON_SIGNATURE])) + "\n"
     )
-
-
-def _escaped(line: str) -> str:
-    return _MARKUP.sub(lambda mark: "\\" + mark[0], line)
 
 
 def _fenced(text: str) -> str:

@@ -150,19 +150,20 @@ def _render_profile(out: Output, summary: "Profile") -> None:
 def export(session: Session) -> None:
     """Print every note and the profile, as Markdown or JSON."""
     from schemas.categories import Category
+    from stages.markdown import escaped
 
     everything, summary = session.mind.notes(state="all"), session.mind.profile()
     if session.as_json:
         listed = [note.model_dump(mode="json") for note in everything]
         session.out.json({"notes": listed, "profile": summary.model_dump(mode="json")})
         return
-    lines = ["# Notes", "", summary.text]
+    lines = ["# Notes", "", "\n\n".join(map(escaped, filter(None, summary.text.splitlines())))]
     for category in Category:
         members = [note for note in everything if note.category is category]
         lines += ["", f"## {category}", ""] if members else []
         for note in members:
-            text = note.text.replace("\n", "\n  ")
-            lines.append(f"- **{note.title}** ({note.id}, {note.time[:10]}, {note.state}): {text}")
+            title, text = escaped(note.title), escaped(note.text)
+            lines.append(f"- **{title}** ({note.id}, {note.time[:10]}, {note.state}): {text}")
     session.out.verbatim("\n".join(lines))
 
 

@@ -22,6 +22,8 @@ Provenance = Literal["observed", "reported", "inferred", "dreamed"]
 Outcome = Literal["success", "failure"]
 
 DEFAULT_MIND = "default"
+TOLD_SOURCE, TOLD_PREFIX = "salience", "told-"
+"""The source of the events that hold what a mind was told, and how their ids begin."""
 _MIND_NAME = re.compile(r"\w[\w.@+-]{0,63}")
 _FOLDER_NAME_BYTES = 255
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -96,6 +98,10 @@ class Event(Model):
     @property
     def seconds(self) -> float:
         return self.time.timestamp()
+
+    @property
+    def was_told(self) -> bool:
+        return self.source == TOLD_SOURCE and (self.id or "").startswith(TOLD_PREFIX)
 
 
 _FIELDS = frozenset(Event.model_fields)

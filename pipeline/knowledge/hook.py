@@ -28,6 +28,8 @@ def cache_and_learn(
     start = 0
     commitments = Commitments(engine)
     for place, event in enumerate(events):
+        if event.was_told:
+            continue
         claims, facts = claims_in(event, engine.zone), _facts_in(event, engine.settings.notes)
         bearing = commitments.bearing(event)
         if claims or facts or bearing:

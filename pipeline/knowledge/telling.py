@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from pipeline import clock
 from pipeline.store import events
-from schemas.event import Event
+from schemas.event import TOLD_PREFIX, TOLD_SOURCE, Event
 from schemas.knowledge import Spoken
 from schemas.messages import StoredEvent
 from schemas.times import from_seconds
@@ -16,7 +16,6 @@ from schemas.times import from_seconds
 if TYPE_CHECKING:
     from pipeline.engine import Engine
 
-SOURCE = "salience"
 TOLD_SIGNIFICANCE = 0.8
 """Above what most events earn: someone took the trouble to say it."""
 
@@ -24,10 +23,12 @@ TOLD_SIGNIFICANCE = 0.8
 def keep_words(engine: "Engine", words: str, spoken: Spoken) -> StoredEvent:
     """`words` must be redacted. Call inside `Engine.writing()`."""
     number = engine.db.take("event")
+    now = clock.now(spoken.at, engine.zone)
     event = Event(
-        time=from_seconds(clock.now(spoken.at, engine.zone), engine.zone),
-        id=f"told-{number}",
-        source=SOURCE,
+        time=from_seconds(now, engine.zone),
+        # The number alone could be taken, by an event from another mind's export.
+        id=f"{TOLD_PREFIX}{number}-{now:.0f}",
+        source=TOLD_SOURCE,
         actor=spoken.speaker,
         text=words,
         provenance="reported",

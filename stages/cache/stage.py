@@ -54,9 +54,13 @@ class Cache:
                 if duration > earlier.duration:
                     earlier.duration = lengthened[earlier.number] = duration
                 continue
-            sitting = progress.sittings.place(event, self._archive.upcoming("memory"))
             number = self._archive.take("event")
             known[key] = KnownEvent(number, duration)
+            if event.was_told:
+                # From an export. A moment would bring a rejected note's words into recall.
+                stored.append(StoredEvent(number=number, sitting=0, event=event))
+                continue
+            sitting = progress.sittings.place(event, self._archive.upcoming("memory"))
             stored.append(StoredEvent(number=number, sitting=sitting.number, event=event))
             ledger.turn_to(stored[-1], sitting.first_memory)
             self._content.absorb(event, ledger)

@@ -96,3 +96,20 @@ def test_exported_events_are_ingested_again_as_they_were(cli, home, tmp_path, fo
     if format == "jsonl":
         second = json.loads((folder / "memories.jsonl").read_text().splitlines()[1])
         assert (second["id"], second["time"]) == ("moment-2", EVENTS[1]["time"])
+
+
+def test_what_was_told_is_exported_and_stays_out_of_recall_when_ingested_again(cli, mind, tmp_path):
+    mind.tell("Remember that I have diabetes")
+    mind.tell("no, forget that")
+    mind.believe("billing", "is led by", "Ana")
+    mind.add_task("I'll send Teo the audit by Friday")
+    mind.ingest([SOUP])
+    cli("export", tmp_path / "out")
+    rows = map(json.loads, (tmp_path / "out/memories.jsonl").read_text().splitlines())
+    assert [row["kind"] for row in rows] == ["suggestion", "belief", "task", "moment"]
+
+    events = list(map(json.loads, (tmp_path / "out/events.jsonl").read_text().splitlines()))
+    assert mind.ingest(events).duplicate == 4
+    with Mind.open(mind.home, "copy") as copy:
+        assert copy.ingest(events).stored == 4
+        assert [memory.text for memory in copy.memories()] == [SOUP["text"]]

@@ -89,7 +89,7 @@ class Meter:
         for name, lag in self._waiting().items():
             recent = list(self._recent[name])
             latency = round(statistics.median(recent), 4) if recent else None
-            stages[name] = StageReport(items=self._counts[name], lag=lag, latency=latency)
+            stages[name] = StageReport(received=self._counts[name], lag=lag, latency=latency)
         return RunnerReport(
             pid=os.getpid(),
             kafka=self._kafka,

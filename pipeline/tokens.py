@@ -64,16 +64,12 @@ class TokenFile:
         wanted = hashed(token)
         return next((g for g in self.read().tokens if secrets.compare_digest(g.hash, wanted)), None)
 
-    def create(self, name: str, mind: str | None, read_only: bool, created: str) -> str:
-        token = new_token()
+    def create(self, grant: Grant) -> str:
+        token, name = new_token(), grant.name
         with self._changing() as grants:
-            if any(grant.name == name for grant in grants):
+            if any(known.name == name for known in grants):
                 raise UsageError(f"there is a token named {name!r}: revoke it, or use another name")
-            grants.append(
-                Grant(
-                    name=name, mind=mind, read_only=read_only, created=created, hash=hashed(token)
-                )
-            )
+            grants.append(grant.model_copy(update={"hash": hashed(token)}))
         return token
 
     def revoke(self, name: str) -> Grant:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from schemas.errors import (
         InputError,
         ModelError,
+        NotAllowedError,
         NotFoundError,
         SalienceError,
         StoreError,
@@ -34,6 +35,7 @@ __all__ = [
     "Memory",
     "Mind",
     "ModelError",
+    "NotAllowedError",
     "NotFoundError",
     "SalienceError",
     "StoreError",

@@ -15,6 +15,10 @@ class NotFoundError(SalienceError, LookupError):
     """No memory, event or mind has that name."""
 
 
+class NotAllowedError(SalienceError):
+    """The speaker, or the token, may not do that."""
+
+
 class InputError(SalienceError):
     """A whole input cannot be read."""
 

@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field, StringConstraints, model_validator
 
 from schemas.base import Model
 from schemas.categories import Category
-from schemas.errors import SalienceError
+from schemas.errors import NotAllowedError
 
 NOTE = "note"
 SUGGESTION = "suggestion"
@@ -21,6 +21,9 @@ MAX_TERM_CHARACTERS = 500
 
 Speaker = Literal["owner", "agent", "other"]
 """Whose words these are: the mind's owner, an agent that works for them, or anyone else."""
+AGENT = "agent"
+FROM_AN_AGENT = {"actor": AGENT, "provenance": "reported"}
+"""What a door for agents sets on each event, whatever the event claims."""
 NoteState = Literal["suggested", "active", "disabled", "archived", "rejected", "ignored"]
 Facet = Literal["self", "value", "boundary", "habit", "failure"]
 """The first three are declared by the owner; sleep derives the other two."""
@@ -43,7 +46,7 @@ class Spoken(Model):
 
     def require_owner(self, deed: str) -> None:
         if self.speaker != "owner":
-            raise SalienceError(f"only the mind's owner can {deed}")
+            raise NotAllowedError(f"only the mind's owner can {deed}")
 
 
 class NoteDetails(Model):

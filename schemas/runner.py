@@ -4,7 +4,7 @@ from schemas.base import Model
 
 
 class StageReport(Model):
-    items: int
+    received: int
     """Taken in: rows by Perceive, events by Cache, sightings by Filter, and then rounds."""
     lag: int
     """Messages that wait, on this worker's partitions."""

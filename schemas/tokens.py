@@ -8,6 +8,8 @@ class Grant(Model):
     mind: str | None = None
     """None for every mind."""
     read_only: bool = False
+    agent: bool = False
+    """It speaks as an agent, so it cannot approve, change the identity or erase."""
     created: str | None = None
     hash: str = ""
 

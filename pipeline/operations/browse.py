@@ -5,7 +5,8 @@ from pipeline.engine import Engine
 from pipeline.operations.forgetting import forgetting_score, rediscovered
 from pipeline.operations.privacy import privacy_warnings
 from pipeline.store import events, links, memories, rounds, sightings
-from schemas.memory import MOMENT, SCHEMA
+from schemas.errors import NotFoundError
+from schemas.memory import MOMENT, SCHEMA, Record
 from schemas.operations.browse import (
     Change,
     Contest,
@@ -31,7 +32,7 @@ def list_memories(engine: Engine, request: ListMemories) -> Listing:
 
 def show(engine: Engine, request: Show) -> Trail:
     db = engine.db
-    record = engine.memories.named(request.id)
+    record = _named(engine, request.id)
     number = record.number
     beneath = list(views.descend(number, links.beneath(db, [number])))[1:][: request.limit]
     seen = sightings.of(db, [number], limit=_EVENTS_OF_MEMORY)
@@ -55,6 +56,15 @@ def show(engine: Engine, request: Show) -> Trail:
             for version in memories.history(db, number)
         ],
     )
+
+
+def _named(engine: Engine, given_id: str) -> Record:
+    try:
+        return engine.memories.named(given_id)
+    except NotFoundError:
+        if (number := sightings.first_shown_by(engine.db, given_id)) is None:
+            raise
+        return engine.memories.named(str(number))
 
 
 def now(engine: Engine, request: Now) -> Present:

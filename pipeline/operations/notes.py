@@ -10,7 +10,7 @@ from pipeline.knowledge.telling import keep_words
 from pipeline.memories import Derived
 from pipeline.store import knowledge, memories
 from schemas.categories import Category
-from schemas.errors import SalienceError, UsageError
+from schemas.errors import NotAllowedError, SalienceError, UsageError
 from schemas.knowledge import NOTE, PROFILE, NoteState
 from schemas.memory import Record
 from schemas.operations.notes import (
@@ -55,7 +55,7 @@ def tell(engine: Engine, request: Tell) -> Told:
 
 def add_note(engine: Engine, request: AddNote) -> Told:
     if request.speaker == "other":
-        raise SalienceError("only the owner or their agent can add a note")
+        raise NotAllowedError("only the owner or their agent can add a note")
     words = redact(request.text)
     title = request.title and redact(request.title)
     wanted = Request(words, _category(request.category), title)

@@ -152,3 +152,13 @@ def of(
         matching = list(zip(time[kept].tolist(), event[kept].tolist(), strict=True))
         seen[int(memory[start])] = Seen(float(time[stop - 1]), float(time[start]), matching)
     return seen
+
+
+def first_shown_by(db: Database, event_id: str) -> int | None:
+    """The first memory that an event showed or stated. Of events that share an id, the latest."""
+    rows = db.rows(
+        "SELECT memory FROM sightings WHERE event = (SELECT max(number) FROM events WHERE id = ?)"
+        " ORDER BY number LIMIT 1",
+        event_id,
+    )
+    return int(rows[0][0]) if rows else None

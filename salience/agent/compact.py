@@ -6,6 +6,7 @@ from schemas.marks import GUTTER
 from schemas.memory import Memory
 from schemas.operations.beliefs import Believed
 from schemas.operations.browse import Trail
+from schemas.operations.context import Context
 from schemas.operations.methods import Appraisal, Fix
 from schemas.operations.recall import Answer, Recalled
 from schemas.operations.resume import Resumption
@@ -40,11 +41,27 @@ def _about(memory: Memory) -> str:
 
 
 def answer(found: Answer) -> str:
-    notes = [f"Note: {warning}" for warning in found.warnings]
+    notes = _notes(found.warnings)
     if (period := found.period) and period.applied:
         notes.append(f"Searched from {period.since or 'the start'} to {period.until or 'now'}.")
-    body = fenced(map(line, found.memories)) if found.memories else "Nothing matches."
+    fixed = {fix.id for fix in found.fixes}
+    lines = [*map(_fix, found.fixes), *(line(m) for m in found.memories if m.id not in fixed)]
+    body = fenced(lines) if lines else "Nothing matches."
     return "\n".join([f"outcome: {found.outcome}", *notes, body])
+
+
+def context(block: Context) -> str:
+    empty = "Nothing fits the budget." if block.omitted else "The memory holds nothing yet."
+    return "\n".join([block.text or empty, *_notes(block.warnings)])
+
+
+def _notes(warnings: Iterable[str]) -> list[str]:
+    return [f"Note: {inert(warning)}" for warning in warnings]
+
+
+def _aside(*facts: str | None) -> str:
+    known = ", ".join(filter(None, facts))
+    return f" ({known})" if known else ""
 
 
 def trail(shown: Trail) -> str:
@@ -86,16 +103,19 @@ def timeline(period: Timeline) -> str:
 def resumption(left: Resumption) -> str:
     if left.outcome == "none":
         return "No such work is remembered."
-    lines = [f"Project: {left.project or 'none'}, last touched {(left.time or 'never')[:16]}"]
+    lines = [f"Project: {left.project}"] if left.project else []
+    lines += [f"Last touched {left.time[:16]}"] if left.time else []
     touched = {"Document": left.documents, "Command": left.commands, "Commit": left.commits}
     for name, things in touched.items():
         for thing in things:
-            about = ", ".join(fact for fact in (thing.outcome, thing.place) if fact)
-            lines.append(f"{name} [{thing.id}] {excerpt(thing.text, _IN_A_LIST)} ({about})")
+            about = _aside(thing.outcome, thing.place)
+            lines.append(f"{name} [{thing.id}] {excerpt(thing.text, _IN_A_LIST)}{about}")
     for failure in left.failures:
         lines.append(
-            f"Never fixed [{failure.id}] {failure.command}: {failure.error or 'no output'}"
+            f"Still failing [{failure.id}] `{excerpt(failure.command, _IN_A_LIST)}`"
+            f"{_aside(failure.time[:16], failure.folder)}: {failure.error or 'no output was seen'}"
         )
+        lines += [f"Tried: {excerpt(step, _IN_A_LIST)}" for step in failure.tried]
         lines += map(_fix, failure.fixes)
     return fenced([*lines, *map(_task, left.tasks)])
 
@@ -105,10 +125,10 @@ def appraisal(judged: Appraisal) -> str:
         return "no evidence: nothing like it is remembered."
     lines = [
         f"[{past.id}] {excerpt(past.text, 200)}: failed {past.failures}, worked {past.successes}, "
-        f"last {past.last_outcome} on {past.last_time[:10]}. {past.error or ''}"
+        f"last {past.last_outcome} on {past.last_time[:10]}{_aside(past.error)}"
         for past in judged.episodes
     ]
-    record = f"{judged.failures} failures, {judged.successes} successes"
+    record = f"failed {judged.failures}, worked {judged.successes}"
     heading = f"risk: {judged.level} ({judged.risk:.0%}; {record})"
     return f"{heading}\n{fenced([*lines, *map(_fix, judged.fixes)])}"
 
@@ -118,11 +138,22 @@ def task(told: Task) -> str:
 
 
 def _task(told: Task) -> str:
-    facts = (told.state, told.project, told.due and f"due {told.due[:10]}", *told.obstacles)
-    return f"Task [{told.id}] {told.text} ({', '.join(fact for fact in facts if fact)})"
+    about = _aside(
+        told.state,
+        told.project,
+        told.due and f"{'overdue since' if told.overdue else 'due'} {told.due[:10]}",
+        told.parent and f"a step of {told.parent}",
+        *(f"waits for {other}" for other in told.waiting_for),
+        *(f"decided: {decision}" for decision in told.decisions),
+        *(f"obstacle: {obstacle}" for obstacle in told.obstacles),
+    )
+    return f"Task [{told.id}] {excerpt(told.text, _IN_A_LIST)}{about}"
 
 
 def _fix(fix: Fix) -> str:
     steps = "; then ".join(f"{step.kind} `{step.text}`" for step in fix.steps)
-    record = f"{fix.state}, worked {fix.worked}, failed {fix.failed}"
-    return f"Fix{f' [{fix.id}]' if fix.id else ''} ({record}): {steps}; check `{fix.check}`"
+    record = _aside(
+        fix.state, f"worked {fix.worked}, failed {fix.failed}", f"last on {fix.last_worked[:10]}"
+    )
+    useless = "".join(f"; `{step}` did not help" for step in fix.did_not_help)
+    return f"Fix{f' [{fix.id}]' if fix.id else ''}{record}: {steps}; check `{fix.check}`{useless}"

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import wraps
 from typing import Annotated, Any, Literal
+from uuid import uuid4
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -13,7 +14,8 @@ from pydantic import Field
 
 from salience.agent import compact
 from salience.mind import Mind
-from schemas.errors import SalienceError
+from schemas.errors import NotFoundError, SalienceError
+from schemas.knowledge import FROM_AN_AGENT
 
 _INSTRUCTIONS = (
     "Salience remembers what the user saw and did on this computer, and what you record. Call "
@@ -57,7 +59,7 @@ class Tools:
     ) -> str:
         """What to know before you act: the user's boundaries and preferences, their current focus,
         open commitments, and relevant memories."""
-        return self._mind.context(cue, budget).text or "The memory holds nothing yet."
+        return compact.context(self._mind.context(cue, budget))
 
     def timeline(
         self, when: Annotated[str, said(f"A day or a longer period: {_TIME}.")] = "today"
@@ -92,15 +94,22 @@ class Tools:
         details: Annotated[dict[str, Any] | None, said("Such as cwd, exit and output.")] = None,
     ) -> str:
         """Record something that you did or saw, so that it can be recalled. Record failed commands
-        and the ones that then worked: fixes are learned from them."""
-        event = {"text": text, "kind": kind, "outcome": outcome, "title": title, "url": url}
-        fixed = {"time": datetime.now(UTC), "source": "mcp", "actor": "agent"}
-        receipt = self._mind.ingest(
-            event | {"tags": tags, "details": details, "provenance": "reported"} | fixed
-        )
+        and the ones that then worked: fixes are learned from them. The id that comes back can be
+        `tell_task`'s evidence."""
+        event_id = f"mcp-{uuid4()}"
+        event = {
+            "id": event_id, "time": datetime.now(UTC), "source": "mcp", "kind": kind, "text": text,
+            "outcome": outcome, "title": title, "url": url, "tags": tags, "details": details,
+        }  # fmt: skip
+        receipt = self._mind.ingest(event | FROM_AN_AGENT)
         if receipt.rejections:
             raise ToolError(receipt.rejections[0].cause)
-        return "Recorded." if receipt.stored else "Not recorded: a privacy rule leaves it out."
+        if not receipt.stored:
+            return "Not recorded: a privacy rule leaves it out."
+        try:
+            return f"Recorded as {self._mind.show(event_id).memory.id}."
+        except NotFoundError:
+            return "Recorded, but it holds nothing to recall."
 
     def tell_note(
         self,

@@ -41,11 +41,21 @@ def _event(message: Mapping[str, Any], stamp: datetime) -> dict[str, Any]:
     return {
         "time": stamp.isoformat(),
         "kind": "message",
-        "actor": message.get("name") or message["role"],
+        "actor": _actor(message),
         "provenance": "reported" if message["role"] == "assistant" else "observed",
         "text": "\n".join(parts),
         **rest,
     }
+
+
+def _actor(message: Mapping[str, Any]) -> Any:
+    """Anthropic's API sends what a tool returned under the role `user`, who did not write it."""
+    content = message.get("content")
+    for part in content if isinstance(content, list | tuple) else ():
+        kind = part.get("type") if isinstance(part, Mapping) else getattr(part, "type", None)
+        if kind == "tool_result":
+            return "tool"
+    return message.get("name") or message["role"]
 
 
 def _texts(part: object, depth: int) -> Iterator[str]:

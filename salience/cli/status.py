@@ -76,7 +76,7 @@ def _render_runner(out: Output, runner: "RunnerReport") -> None:
     for name, stage in runner.stages.items():
         latency = "" if stage.latency is None else f", {stage.latency:.3f} s from produce"
         lag = (f"lag {stage.lag:,}", "yellow" if stage.lag else "")
-        out.line(f"{name:8}{stage.items:>10,} in, ", lag, latency, indent=2)
+        out.line(f"{name:8}{stage.received:>10,} in, ", lag, latency, indent=2)
 
 
 def _render(out: Output, summary: "Summary") -> None:

@@ -17,21 +17,27 @@ def create(
     session: Session,
     name: Annotated[str | None, typer.Argument(help="What it is for.", metavar="[NAME]")] = None,
     read_only: Annotated[bool, typer.Option("--read-only", help="It may change nothing.")] = False,
+    agent: Annotated[
+        bool, typer.Option("--agent", help="It speaks as an agent: it cannot approve or erase.")
+    ] = False,
 ) -> None:
     """Make a token. With --mind, it opens that mind alone."""
     from pipeline import clock
     from pipeline.home import mind_folder
     from pipeline.tokens import TokenFile
     from schemas.times import iso
+    from schemas.tokens import Grant
 
     mind_folder(session.home, session.mind_name)
     name = name or f"token-{secrets.token_hex(3)}"
     zone = session.host.settings.zone
     created = iso(int(clock.now(None, zone)), zone)
-    token = TokenFile(session.home).create(name, session.named_mind, read_only, created)
+    grant = Grant(
+        name=name, mind=session.named_mind, read_only=read_only, agent=agent, created=created
+    )
+    token = TokenFile(session.home).create(grant)
     if session.as_json:
-        limits = {"mind": session.named_mind, "read_only": read_only}
-        session.out.json({"name": name, **limits, "created": created, "token": token})
+        session.out.json(grant.model_dump(exclude={"hash"}) | {"token": token})
     else:
         warn(f"this is the token named {name!r}; it is not shown again")
         session.out.verbatim(token)
@@ -50,6 +56,7 @@ def list_tokens(session: Session) -> None:
         session.out.line("There are none. Make one with `salience token create NAME`.")
     for grant in grants:
         may = f"{'reads' if grant.read_only else 'reads and writes'} {grant.mind or 'every mind'}"
+        may += " as an agent" if grant.agent else ""
         made = f"  made {local_time(grant.created)}" if grant.created else ""
         session.out.line((grant.name, "bold"), f"  {may}", (made, "dim"))
 

@@ -7,7 +7,7 @@ from fastapi import Request
 from pipeline.home import mind_folder
 from pipeline.owner.host import Host
 from salience.http.refusals import RefusedError
-from schemas.errors import NotFoundError
+from schemas.errors import NotAllowedError, NotFoundError
 from schemas.event import DEFAULT_MIND
 from schemas.tokens import Grant
 
@@ -26,9 +26,9 @@ def mind_of(request: Request, *, writing: bool) -> str:
     grant = grant_of(request)
     mind = request.query_params.get("mind", grant.mind or request.app.state.default_mind)
     if grant.mind not in (None, mind):
-        raise RefusedError(HTTPStatus.FORBIDDEN, f"this token opens only the mind {grant.mind!r}")
+        raise NotAllowedError(f"this token opens only the mind {grant.mind!r}")
     if writing and grant.read_only:
-        raise RefusedError(HTTPStatus.FORBIDDEN, "this token may only read")
+        raise NotAllowedError("this token may only read")
     folder = mind_folder(host_of(request).home, mind)
     # Opening a mind creates it, which a reader may not do under any name it likes.
     if grant.read_only and mind not in (grant.mind, DEFAULT_MIND) and not folder.exists():

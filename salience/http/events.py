@@ -1,7 +1,8 @@
 """`POST /v1/events`, which answers only once the events are committed."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from http import HTTPStatus
 
 from fastapi import APIRouter, Request, Response
@@ -12,11 +13,13 @@ from pipeline.owner.host import Host
 from pipeline.sources import cloudevents
 from pipeline.sources.base import make_row
 from salience.api.messages import as_events
-from salience.http.callers import body_of, host_of, mind_of
+from salience.http.callers import body_of, grant_of, host_of, mind_of
 from salience.http.refusals import RefusedError
 from schemas.errors import UsageError
 from schemas.intake import Receipt, Row
+from schemas.knowledge import FROM_AN_AGENT
 from schemas.limits import MAX_BATCH_EVENTS, MAX_EVENTS_BYTES, MAX_POSTS_AT_ONCE
+from schemas.tokens import Grant
 
 _ORIGIN = "request"
 
@@ -35,7 +38,9 @@ def router() -> APIRouter:
         under_way += 1
         try:
             body = await body_of(request, MAX_EVENTS_BYTES)
-            receipt = await run_in_threadpool(_store, host_of(request), mind, body)
+            receipt = await run_in_threadpool(
+                _store, host_of(request), mind, body, grant_of(request)
+            )
         finally:
             under_way -= 1
         return Response(receipt.model_dump_json(), media_type="application/json")
@@ -43,7 +48,7 @@ def router() -> APIRouter:
     return routes
 
 
-def _store(host: Host, mind: str, body: bytes) -> Receipt:
+def _store(host: Host, mind: str, body: bytes, grant: Grant) -> Receipt:
     try:
         given = json.loads(body)
     except (ValueError, RecursionError) as error:
@@ -53,7 +58,8 @@ def _store(host: Host, mind: str, body: bytes) -> Receipt:
     if isinstance(given, list) and len(given) > MAX_BATCH_EVENTS:
         why = f"a request holds at most {MAX_BATCH_EVENTS:,} events"
         raise RefusedError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, why)
-    return Intake(host, mind).receive(_rows(given))
+    rows = _rows(given)
+    return Intake(host, mind).receive(map(_from_an_agent, rows) if grant.agent else rows)
 
 
 def _rows(given: object) -> Iterator[Row]:
@@ -62,3 +68,9 @@ def _rows(given: object) -> Iterator[Row]:
             yield make_row(_ORIGIN, line, record, cloudevents.from_envelope)
         else:
             yield Row(_ORIGIN, line, record)
+
+
+def _from_an_agent(row: Row) -> Row:
+    if not isinstance(row.fields, Mapping):
+        return row
+    return replace(row, fields={**row.fields, **FROM_AN_AGENT})

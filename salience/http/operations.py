@@ -12,8 +12,10 @@ from pipeline.operations import request_types
 from salience.api.transport import route
 from salience.http.callers import body_of, grant_of, host_of, mind_of
 from schemas import operations
-from schemas.errors import UsageError, describe
+from schemas.errors import NotAllowedError, UsageError, describe
+from schemas.knowledge import AGENT, Spoken
 from schemas.limits import MAX_REQUEST_BYTES
+from schemas.tokens import Grant
 
 Operation = type[operations.Request[Any]]
 
@@ -48,9 +50,7 @@ def router() -> APIRouter:
 def _endpoint(operation: Operation) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
         mind = mind_of(request, writing=operation.access != "read")
-        arguments = await _arguments(operation, request)
-        if grant_of(request).read_only and "peek" in operation.model_fields:
-            arguments = arguments.model_copy(update={"peek": True})
+        arguments = _within(grant_of(request), await _arguments(operation, request))
 
         def answer() -> str:
             return str(host_of(request).call(mind, arguments).model_dump_json())
@@ -58,6 +58,18 @@ def _endpoint(operation: Operation) -> Callable[[Request], Awaitable[Response]]:
         return Response(await run_in_threadpool(answer), media_type="application/json")
 
     return endpoint
+
+
+def _within(grant: Grant, asked: operations.Request[Any]) -> operations.Request[Any]:
+    """The request as this token may make it."""
+    if grant.read_only and "peek" in type(asked).model_fields:
+        return asked.model_copy(update={"peek": True})
+    if not grant.agent or asked.access == "read":
+        return asked
+    # A change that does not ask who speaks is the owner's alone, so a new one starts out closed.
+    if not isinstance(asked, Spoken):
+        raise NotAllowedError(f"an agent's token may not {asked.operation()}")
+    return asked.model_copy(update={"speaker": AGENT}) if asked.speaker == "owner" else asked
 
 
 async def _arguments(operation: Operation, request: Request) -> operations.Request[Any]:

@@ -7,7 +7,7 @@ from http import HTTPStatus
 from starlette.responses import Response
 
 from schemas.base import Model
-from schemas.errors import NotFoundError, SalienceError, UsageError
+from schemas.errors import NotAllowedError, NotFoundError, SalienceError, UsageError
 
 
 class Failure(Model):
@@ -28,6 +28,8 @@ def refusal(error: SalienceError) -> Response:
         status, headers = error.status, error.headers
     elif isinstance(error, UsageError):
         status = HTTPStatus.UNPROCESSABLE_ENTITY
+    elif isinstance(error, NotAllowedError):
+        status = HTTPStatus.FORBIDDEN
     elif isinstance(error, NotFoundError):
         status = HTTPStatus.NOT_FOUND
     elif type(error) is SalienceError:

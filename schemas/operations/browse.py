@@ -49,6 +49,7 @@ class Show(Request[Trail]):
     access = "read"
 
     id: str
+    """A memory's id. An event's id stands for the first memory that it showed."""
     limit: int | None = Field(default=None, ge=1, le=2**31)
     """Only the most telling so many sources, and of the memory's event ids only a few."""
 

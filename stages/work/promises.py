@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from schemas.event import Event
+from schemas.knowledge import AGENT
 from stages.knowledge.passive import is_owners
 from stages.knowledge.wording import Pattern, any_word, sentence_starts, unquoted
 from stages.work.deadlines import deadline
@@ -97,7 +98,7 @@ def speaks_for_owner(event: Event, owner_names: Collection[str]) -> bool | None:
     """None for a message that names no author, which may or may not be theirs."""
     if event.kind != "message" or not event.text or (event.app or "").lower() in _NOT_TALK:
         return False
-    if event.provenance in ("inferred", "dreamed"):
+    if event.provenance in ("inferred", "dreamed") or event.actor == AGENT:
         return False
     if is_owners(event, owner_names) or event.details.get("from_me") is True:
         return True

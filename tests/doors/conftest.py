@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 from pipeline.tokens import TokenFile
+from schemas.tokens import Grant
 
 ROOT = Path(__file__).parents[2]
 
@@ -22,8 +23,8 @@ class Server:
     def token(self):
         return (self.home / "token").read_text().strip()
 
-    def new_token(self, name, mind=None, read_only=False):
-        return TokenFile(self.home).create(name, mind, read_only, "2026-01-05T09:00:00+00:00")
+    def new_token(self, name, mind=None, **limits):
+        return TokenFile(self.home).create(Grant(name=name, mind=mind, **limits))
 
     def request(self, method, path, token=None, headers=(), **options):
         sent = {"Authorization": f"Bearer {token or self.token}", **dict(headers)}

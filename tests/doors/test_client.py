@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 from salience import Client, ClientError, Mind
+from salience.http import openapi
 
 TLS = {"id": "a", "time": "2026-01-05T09:00:00Z", "text": "TLS handshake failed"}
 CHAT = [
@@ -32,6 +33,13 @@ def test_it_has_every_method_of_mind_that_needs_no_data_folder():
         return {name for name, _ in inspect.getmembers(kind, callable) if name[0] != "_"}
 
     assert public(Mind) - public(Client) == {"open", "reindex"}
+
+
+def test_no_field_of_a_result_is_hidden_by_a_method_of_dict():
+    schemas = openapi.document()["components"]["schemas"].values()
+    fields = {name for schema in schemas for name in schema.get("properties", ())}
+    assert "outcome" in fields
+    assert fields & set(dir(dict)) == set()
 
 
 def test_it_answers_as_mind_does(client, server):
@@ -62,7 +70,7 @@ def test_chat_messages_are_taken_as_they_are_and_stamped_now(door, request):
     assert [(moment.actor, moment.provenance, moment.text) for moment in moments] == [
         ("user", "observed", "Which port does staging use?"),
         ("assistant", "reported", 'grep({"for": "port"})'),
-        ("user", "observed", "listen 8443"),
+        ("tool", "observed", "listen 8443"),
         ("assistant", "reported", "It is 8443.\n[image]"),
     ]
     assert began <= datetime.fromisoformat(moments[0].time) <= datetime.now(UTC)

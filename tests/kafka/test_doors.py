@@ -69,7 +69,7 @@ def test_any_client_can_produce_and_bad_messages_stall_nothing(rig, cli, home):
 
     runner = cli.json("status")["runner"]
     assert (runner["pid"], runner["lag"], runner["dead_letters"]) == (worker.process.pid, 0, 4)
-    assert runner["stages"]["cache"]["items"] == 8
+    assert runner["stages"]["cache"]["received"] == 8
     assert runner["stages"]["attend"]["latency"] > 0
     assert "lag 0" in cli("status").stdout
     counts = {one["mind"]: one["events"] for one in cli.json("status", "--all-minds")["minds"]}

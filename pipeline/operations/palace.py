@@ -20,6 +20,7 @@ _TEXT_CHARACTERS = 140
 _HUB, _CLUSTER_GAP, _WALL = 1.1, 0.3, 0.3
 # As a share of the mean room's radius: space for a name.
 _ROOM_GAP = 0.4
+_TILT = 0.9  # radians
 _WIDTH = 1.4  # of the map, to a height of 1
 
 
@@ -80,16 +81,17 @@ def _floor(plan: Plan) -> tuple[dict[int, complex], float]:
     radii = [layout.reach(flower) for flower in flowers]
     centres = layout.pack(radii, _CLUSTER_GAP)
     middle, radius = layout.enclose(centres, radii)
+    # Turned, since two schemas side by side in a circle make a face.
+    centres = (centres - middle) * np.exp(1j * (_TILT + np.pi / 2 * plan.project))
     places: dict[int, complex] = {}
-    for cluster, flower, centre in zip(inner, flowers, centres - middle, strict=True):
+    for cluster, flower, centre in zip(inner, flowers, centres, strict=True):
         if cluster.schema:
             places[cluster.schema] = centre
         places.update(zip(cluster.members.tolist(), centre + flower, strict=True))
-    # Moments of no schema circle the schemas.
     strays = [n for cluster in plan.clusters[len(inner) :] for n in cluster.members.tolist()]
-    orbit = layout.sunflower(len(strays), plan.project, radius + _CLUSTER_GAP)
-    places.update(zip(strays, orbit, strict=True))
-    return places, max(radius, layout.reach(orbit)) + _WALL
+    dust = layout.around(len(strays), plan.project, centres, [r + _CLUSTER_GAP for r in radii])
+    places.update(zip(strays, dust, strict=True))
+    return places, max(radius, layout.reach(dust)) + _WALL
 
 
 def _similarity(engine: Engine, plans: list[Plan]) -> Scores:

@@ -24,6 +24,13 @@ def sunflower(count: int, seed: int, hollow: float = 0.0) -> Points:
     return np.asarray(_SPIRAL * np.sqrt(places) * np.exp(1j * (seed + _GOLDEN_ANGLE * places)))
 
 
+def around(count: int, seed: int, centres: Points, radii: Sequence[float]) -> Points:
+    """Evenly spread points, from the origin outwards, that keep out of these circles."""
+    outermost = (np.abs(centres) + radii).max()
+    points = sunflower(count + int((outermost / _SPIRAL) ** 2) + 1, seed)
+    return points[(np.abs(points[:, None] - centres) > radii).all(axis=1)][:count]
+
+
 def reach(points: Points) -> float:
     """A radius that holds these points. It grows in steps, so one more seldom changes it."""
     return float(np.ceil(2 * np.abs(points).max(initial=0.0)) / 2 + 0.35)

@@ -33,9 +33,9 @@ async function showView(again = false) {
   const { signal } = shown.stop;
   const waiting = [];
   main.ariaBusy = "true";
-  let content, overview;
+  let content, overview, names;
   try {
-    overview = await call("overview", {}, signal);
+    [overview, names] = await Promise.all([call("overview", {}, signal), minds()]);
     const whenShown = (work) => waiting.push(work);
     content = await VIEWS.get(view)({ overview, params, signal, whenShown });
   } catch (error) {
@@ -48,6 +48,7 @@ async function showView(again = false) {
   main.dataset.view = view;
   main.ariaBusy = null;
   showNavigation(view, overview);
+  if (overview) offerMinds(names, overview.mind);
   fill(main, content);
   if (isAnother) {
     scrollTo(0, 0);
@@ -77,17 +78,19 @@ function showNavigation(current, overview) {
         : el("kbd", { "aria-hidden": "true" }, String(place + 1)),
     );
   fill(document.querySelector("nav"), [...VIEWS.keys()].map(entry));
-  if (overview && !document.querySelector("#tools select")) offerMinds(overview.mind);
 }
 
-async function offerMinds(current) {
-  const names = await minds();
+function offerMinds(names, current) {
   if (names.length < 2 || document.querySelector("#tools select")) return;
-  const menu = select(names.map((name) => [name, name]), current, (name) => {
-    chooseMind(name);
-    history.replaceState(null, "", link(here().view));
-    location.reload();
-  });
+  const menu = select(
+    names.map((name) => [name, name]),
+    current,
+    (name) => {
+      chooseMind(name);
+      history.replaceState(null, "", link(here().view));
+      location.reload();
+    },
+  );
   menu.ariaLabel = "Mind";
   document.getElementById("tools").prepend(menu);
 }
@@ -110,6 +113,9 @@ function onKey(event) {
   if (event.key === "Escape" && here().open && !event.target.closest("dialog")) {
     event.preventDefault();
     return openMemory(null);
+  }
+  if (event.key === "Escape" && event.target.matches("main input") && !event.target.value) {
+    return main.focus({ preventScroll: true });
   }
   if (isTyping(event)) return;
   const view = event.key === "/" ? "search" : [...VIEWS.keys()][Number(event.key) - 1];

@@ -35,6 +35,9 @@ function agreed(planned) {
     { "aria-labelledby": "erase-question" },
     el("h2", { id: "erase-question" }, "Erase for good?"),
     el("p", "This removes ", el("strong", tally(planned)), ". It cannot be undone."),
+    !planned.events &&
+      planned.sample.some((memory) => memory.sources.length) &&
+      el("p.dim", "No event goes, so sleep may learn the same thing again."),
     el("ul.cards", planned.sample.map(example)),
     planned.warnings.map(notice),
     el(

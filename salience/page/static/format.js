@@ -8,7 +8,12 @@ function dates(options) {
 }
 
 export const longDay = dates({ weekday: "long", day: "numeric", month: "long", year: "numeric" });
-export const shortDay = dates({ weekday: "short", day: "numeric", month: "short", year: "numeric" });
+export const shortDay = dates({
+  weekday: "short",
+  day: "numeric",
+  month: "short",
+  year: "numeric",
+});
 export const dayAndMonth = dates({ day: "numeric", month: "short" });
 export const weekday = dates({ weekday: "short" });
 

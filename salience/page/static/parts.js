@@ -12,7 +12,11 @@ const PREVIEW_CHARACTERS = 400;
 let toastTimer;
 
 export function heading(title, subtitle, ...controls) {
-  return el("header.heading", el("", el("h1", title), el("p", subtitle)), el(".controls", controls));
+  return el(
+    "header.heading",
+    el("", el("h1", title), el("p", subtitle)),
+    el(".controls", controls),
+  );
 }
 
 export function section(title, ...content) {
@@ -113,7 +117,11 @@ export function tags(memory) {
 export function facts(memory) {
   const title = memory.title && !memory.text.startsWith(memory.title) && memory.title;
   const known = [when(memory.time), memory.app, memory.actor, title].filter(Boolean);
-  return el("span.facts", tags(memory), known.map((fact) => el("span.fact", said(fact))));
+  return el(
+    "span.facts",
+    tags(memory),
+    known.map((fact) => el("span.fact", said(fact))),
+  );
 }
 
 export function preview(text) {
@@ -125,7 +133,10 @@ export function card(memory, text = preview(memory.text)) {
 }
 
 export function cards(memories) {
-  return el("ul.cards", memories.map((memory) => el("li", card(memory))));
+  return el(
+    "ul.cards",
+    memories.map((memory) => el("li", card(memory))),
+  );
 }
 
 export function meter(share, colour = "var(--glow)") {

@@ -60,7 +60,11 @@ function putAway() {
 }
 
 function top(...content) {
-  return el("header", content, parts.iconButton(CLOSE, "Close", () => openMemory(null)));
+  return el(
+    "header",
+    content,
+    parts.iconButton(CLOSE, "Close", () => openMemory(null)),
+  );
 }
 
 function trail({ memory, sources, events, part_of: wholes, history }) {
@@ -69,7 +73,11 @@ function trail({ memory, sources, events, part_of: wholes, history }) {
   const some = memory.sources.length > sources.length ? `${number(sources.length)} of ` : "";
   return [
     top(parts.glyph(memory), el("h2", capital(memory.kind)), el("code", memory.id)),
-    el(`p.whole${memory.text.length > HEADLINE_CHARACTERS ? ".long" : ""}`, { dir: "auto" }, said(memory.text)),
+    el(
+      `p.whole${memory.text.length > HEADLINE_CHARACTERS ? ".long" : ""}`,
+      { dir: "auto" },
+      said(memory.text),
+    ),
     memory.suppressed && parts.notice("Suppressed: it stays out of answers until you let it back."),
     particulars(memory),
     actions(memory, wholes),
@@ -111,7 +119,10 @@ function particulars(memory) {
     ],
   ];
   const filled = rows.filter(([, value]) => value);
-  return el("dl", filled.map(([name, value]) => [el("dt", name), el("dd", value)]));
+  return el(
+    "dl",
+    filled.map(([name, value]) => [el("dt", name), el("dd", value)]),
+  );
 }
 
 function actions(memory, wholes) {
@@ -144,17 +155,23 @@ function rawEvent(event) {
   const known = [when(event.time), event.kind, event.outcome].filter(Boolean);
   const summary = el(
     "summary",
-    el("span.facts", known.map((fact) => el("span.fact", fact))),
+    el(
+      "span.facts",
+      known.map((fact) => el("span.fact", fact)),
+    ),
     parts.preview(gist),
   );
   const details = el("details", summary);
-  details.addEventListener("toggle", () => details.append(el("pre", asJson(event))), { once: true });
+  details.addEventListener("toggle", () => details.append(el("pre", asJson(event))), {
+    once: true,
+  });
   return el("li", details);
 }
 
 /** Characters that are left out elsewhere are spelled out here. */
 function asJson(event) {
-  const isEmpty = (value) => value === null || (typeof value === "object" && !Object.keys(value).length);
+  const isEmpty = (value) =>
+    value === null || (typeof value === "object" && !Object.keys(value).length);
   const given = Object.fromEntries(Object.entries(event).filter(([, value]) => !isEmpty(value)));
   const spelled = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return JSON.stringify(given, null, 2).replace(UNRULY, spelled);

@@ -11,12 +11,15 @@ const ENTRIES_AT_ONCE = 12;
 const IDS_AT_ONCE = 12;
 
 export default async function brief({ overview, signal }) {
-  const [morning, { reports }] = await Promise.all([call("brief", {}, signal), call("sleeps", {}, signal)]);
+  const [morning, { reports }] = await Promise.all([
+    call("brief", {}, signal),
+    call("sleeps", {}, signal),
+  ]);
   const sleep = parts.acting(async () => {
     parts.toast("Sleeping. You can go on using the page.");
     const { outcome } = await call("sleep");
     parts.toast(`The sleep is over: ${outcome}.`);
-    changed();
+    if (!signal.aborted) changed();
   });
   if (!overview.days.length) return [parts.heading("Morning brief", ""), parts.nothingRecorded()];
   return el(
@@ -39,7 +42,8 @@ function nothingToSay() {
 }
 
 function notSlept() {
-  const advice = "It has not slept yet. Sleep finds projects and schemas; `salience schedule` makes it nightly.";
+  const advice =
+    "It has not slept yet. Sleep finds projects and schemas; `salience schedule` makes it nightly.";
   return el("p.dim", parts.sentence(advice));
 }
 
@@ -51,7 +55,12 @@ function briefSection({ heading, entries }) {
     const [name, ...content] =
       seconds === null
         ? [".entry", said(text), id && el("span.tag", id.replace(/-\d+$/, ""))]
-        : [".total", said(text), el("small", duration(seconds)), parts.meter(seconds / most, colourOf(id))];
+        : [
+            ".total",
+            said(text),
+            el("small", duration(seconds)),
+            parts.meter(seconds / most, colourOf(id)),
+          ];
     return el("li", id ? parts.opener(name, id, content) : el(name, content));
   };
   return parts.section(heading, parts.paged("ul", entries, row, ENTRIES_AT_ONCE));

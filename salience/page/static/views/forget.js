@@ -12,7 +12,8 @@ const SUPPRESSED_AT_ONCE = 20;
 
 export default async function forget({ overview, signal }) {
   const { memories } = await call("suppressed", { limit: MOST_SUPPRESSED }, signal);
-  const none = "Nothing is suppressed. Open any memory and choose Suppress to keep it out of answers.";
+  const none =
+    "Nothing is suppressed. Open any memory and choose Suppress to keep it out of answers.";
   return el(
     ".forget",
     parts.heading("Forget", "Suppressing hides a memory and can be undone. Erasing cannot."),
@@ -20,7 +21,9 @@ export default async function forget({ overview, signal }) {
       ".columns",
       parts.section(
         "Suppressed",
-        memories.length ? parts.paged("ul.cards", memories, suppressed, SUPPRESSED_AT_ONCE) : el("p.dim", none),
+        memories.length
+          ? parts.paged("ul.cards", memories, suppressed, SUPPRESSED_AT_ONCE)
+          : el("p.dim", none),
       ),
       parts.section("Erase", eraser(overview.apps)),
     ),
@@ -38,7 +41,11 @@ function suppressed(memory) {
 
 function eraser(apps) {
   const match = el("input", { autocomplete: "off", spellcheck: "false", dir: "auto" });
-  const app = el("select", el("option", { value: "" }, "Any"), apps.map((name) => el("option", { value: name }, tame(name))));
+  const app = el(
+    "select",
+    el("option", { value: "" }, "Any"),
+    apps.map((name) => el("option", { value: name }, tame(name))),
+  );
   const [since, until] = [0, 1].map(() => el("input", { type: "date", max: "9998-12-31" }));
   const onsubmit = parts.acting(async () => {
     const criteria = {

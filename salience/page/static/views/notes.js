@@ -23,13 +23,19 @@ export default async function notes({ signal }) {
   const [waiting, kept] = [having("suggested"), having("active", "disabled")];
   const aside = having("archived", "ignored", "rejected");
   const list = (some) => parts.paged("ul.slips", some, slip, NOTES_AT_ONCE);
-  const categories = [...Map.groupBy(kept, (note) => note.category)].sort(([a], [b]) => a.localeCompare(b));
-  const advice = "Write one above, or run `salience tell \"Remember that I prefer short answers\"`.";
+  const categories = [...Map.groupBy(kept, (note) => note.category)].sort(([a], [b]) =>
+    a.localeCompare(b),
+  );
+  const advice = 'Write one above, or run `salience tell "Remember that I prefer short answers"`.';
   return el(
     ".notes",
-    parts.heading("Notes", "What it keeps about you. A suggestion is used only once you accept it."),
+    parts.heading(
+      "Notes",
+      "What it keeps about you. A suggestion is used only once you accept it.",
+    ),
     adder(),
-    waiting.length && parts.section(`${counted(waiting.length, "suggestion")} to review`, list(waiting)),
+    waiting.length &&
+      parts.section(`${counted(waiting.length, "suggestion")} to review`, list(waiting)),
     categories.map(([category, own]) => parts.section(category, list(own))),
     !kept.length && !waiting.length && parts.empty("No notes yet", advice),
     aside.length && el("details.part", el("summary", `${aside.length} put aside`), list(aside)),
@@ -37,7 +43,11 @@ export default async function notes({ signal }) {
 }
 
 function adder() {
-  const given = { "aria-label": "New note", placeholder: "Something it should remember", dir: "auto" };
+  const given = {
+    "aria-label": "New note",
+    placeholder: "Something it should remember",
+    dir: "auto",
+  };
   const input = el("input", { ...given, required: true, autocomplete: "off", "data-key": "new" });
   const onsubmit = parts.acting(async () => {
     parts.toast((await call("add_note", { text: input.value })).message);
@@ -49,7 +59,11 @@ function adder() {
 function slip(note) {
   const item = el("li.slip", { "data-state": note.state, tabindex: "-1" });
   const button = (look, label, onclick) =>
-    el(`button.button${look}`, { type: "button", onclick, "data-key": `${note.id} ${label}` }, label);
+    el(
+      `button.button${look}`,
+      { type: "button", onclick, "data-key": `${note.id} ${label}` },
+      label,
+    );
   const mover = (move) =>
     button(
       move === "accept" && note.state === "suggested" ? ".filled" : ".quiet",
@@ -81,19 +95,30 @@ function slip(note) {
         ".controls",
         MOVES[note.state].map(mover),
         button(".quiet", "Edit", edit),
-        button(".quiet.danger", "Erase…", parts.acting(() => eraseAfterAsking({ id: [note.id] }))),
+        button(
+          ".quiet.danger",
+          "Erase…",
+          parts.acting(() => eraseAfterAsking({ id: [note.id] })),
+        ),
       ),
     );
   }
 
   function edit() {
-    const text = el("textarea", { "aria-label": "The note", required: true, rows: 3, dir: "auto" }, note.text);
+    const text = el(
+      "textarea",
+      { "aria-label": "The note", required: true, rows: 3, dir: "auto" },
+      note.text,
+    );
     const onsubmit = parts.acting(async () => {
       await call("edit_note", { id: note.id, text: text.value });
       changed();
     });
     const cancel = button(".quiet", "Cancel", () => show(note.sensitive));
-    fill(item, el("form", { onsubmit }, text, el(".controls", el("button.button.filled", "Save"), cancel)));
+    fill(
+      item,
+      el("form", { onsubmit }, text, el(".controls", el("button.button.filled", "Save"), cancel)),
+    );
     text.focus();
   }
 

@@ -78,8 +78,17 @@ function seats({ memories, suppressed }) {
       el("span.orb", { "data-feeling": parts.feeling(memory.valence) }),
       el(
         ".holder",
-        parts.opener(".card", memory.id, el("span.words", parts.preview(memory.text), parts.facts(memory))),
-        el("span.activation", { title: "Activation" }, parts.meter(memory.score), memory.score.toFixed(2)),
+        parts.opener(
+          ".card",
+          memory.id,
+          el("span.words", parts.preview(memory.text), parts.facts(memory)),
+        ),
+        el(
+          "span.activation",
+          { title: "Activation" },
+          parts.meter(memory.score),
+          memory.score.toFixed(2),
+        ),
       ),
       losers(suppressed.filter((contest) => contest.by === memory.id)),
     );
@@ -112,7 +121,10 @@ function surroundings({ memories, recalled, rediscovered }, arrivals) {
   const held = new Map(memories.map((memory) => [memory.id, memory]));
   const entry = ({ id, time }) =>
     held.has(id) &&
-    el("li", parts.opener(".line", id, el("small", clock(time)), said(held.get(id).text.slice(0, 200))));
+    el(
+      "li",
+      parts.opener(".line", id, el("small", clock(time)), said(held.get(id).text.slice(0, 200))),
+    );
   const entries = arrivals.map(entry).filter(Boolean);
   return [
     rediscovered.length && parts.section("Rediscovered", el("ul.cards", rediscovered.map(back))),
@@ -129,7 +141,10 @@ function glide(arena, change) {
   if (stillness.matches || !before.size) return;
   for (const row of rows()) {
     const was = before.get(row.dataset.seat);
-    const from = was === undefined ? { opacity: 0, translate: "-24px" } : { translate: `0 ${was - row.offsetTop}px` };
+    const from =
+      was === undefined
+        ? { opacity: 0, translate: "-24px" }
+        : { translate: `0 ${was - row.offsetTop}px` };
     row.animate([{ ...from, offset: 0 }], { duration: MOVE_MS, easing: "ease-out" });
   }
 }

@@ -16,7 +16,9 @@ function colourOf(signal) {
 
 function seat({ novelty }, similar) {
   const own = novelty < 0.995 ? `The results above it lack ${percent(novelty)} of it. ` : "";
-  return own + (similar ? "It suppressed these, which say much the same:" : "It suppressed nothing.");
+  return (
+    own + (similar ? "It suppressed these, which say much the same:" : "It suppressed nothing.")
+  );
 }
 
 export function reason({ why, score, similar }, strongest) {
@@ -24,10 +26,14 @@ export function reason({ why, score, similar }, strongest) {
   const helping = signals.filter(([, added]) => added > 0);
   const total = helping.reduce((sum, [, added]) => sum + added, 0);
   const chief = helping.filter(([, added]) => added >= NOTABLE_SHARE * total);
-  const segment = ([name, added]) => el("i", { vars: { grow: added / total, colour: colourOf(name) } });
+  const segment = ([name, added]) =>
+    el("i", { vars: { grow: added / total, colour: colourOf(name) } });
   const length = strongest > 0 ? Math.max(score / strongest, 0.05) : 1;
   const gist = [
-    chief.slice(0, NAMED_IN_SUMMARY).map(([name]) => name).join(", "),
+    chief
+      .slice(0, NAMED_IN_SUMMARY)
+      .map(([name]) => name)
+      .join(", "),
     why.novelty < 0.995 && `${percent(why.novelty)} new`,
     similar && `stands for ${number(similar)} more`,
   ];

@@ -2,10 +2,11 @@
 
 import { call } from "../api.js";
 import { el, fill, icon, marked, said, tame } from "../dom.js";
-import { addDays, counted, number, shortDay, when } from "../format.js";
+import { addDays, counted, number, when } from "../format.js";
 import { SEARCH } from "../icons.js";
 import * as parts from "../parts.js";
 import { reason } from "./reason.js";
+import { welcome } from "./welcome.js";
 
 const TYPING_PAUSE_MS = 140;
 const MOST_CUE_CHARACTERS = 1000;
@@ -34,7 +35,7 @@ export default async function search({ overview, signal, whenShown }) {
     dir: "auto",
   });
   let running = new AbortController();
-  let timer, status;
+  let timer, greeting;
 
   async function run(peek = true) {
     clearTimeout(timer);
@@ -49,8 +50,7 @@ export default async function search({ overview, signal, whenShown }) {
         const answer = await call("recall", request(peek), stop);
         [summary, content] = [summaryOf(answer), answered(answer, clearFilters)];
       } else {
-        status ??= await call("status", {}, stop);
-        content = welcome(status, overview, suggest);
+        content = greeting ??= await welcome(overview, suggest, stop);
       }
     } catch (error) {
       content = parts.failure(error);
@@ -89,10 +89,12 @@ export default async function search({ overview, signal, whenShown }) {
     run(false);
   };
   fill(filters, filterFields(overview, set));
+  // With its results in place, a view that is read again keeps its scroll and its focus.
+  if (asked.cue.trim()) await run();
+  else run();
   whenShown(() => {
     if (document.getElementById("trail").hidden) input.focus();
     input.setSelectionRange(asked.cue.length, asked.cue.length);
-    run();
   });
   return el(
     ".search",
@@ -100,7 +102,7 @@ export default async function search({ overview, signal, whenShown }) {
     el("h1.unseen", "Search"),
     el("form.ask", { role: "search", onsubmit }, icon(SEARCH), input),
     filters,
-    el(".ranking", rankingToggle(set), verdict),
+    el(".ranking", rankingToggle(set), filterToggle(), verdict),
     results,
   );
 }
@@ -137,7 +139,10 @@ function filterFields(overview, set) {
     parts.field("Kind", menu("kind", "Any", overview.kinds)),
     parts.field("From", date("since")),
     parts.field("To", date("until")),
-    parts.field("Results", parts.select(seats, asked.k, (value) => set("k", value))),
+    parts.field(
+      "Results",
+      parts.select(seats, asked.k, (value) => set("k", value)),
+    ),
     el(
       "label.check",
       el("input", { type: "checkbox", checked: asked.suppressed, onchange }),
@@ -146,10 +151,25 @@ function filterFields(overview, set) {
   ];
 }
 
+function isFiltered() {
+  return Object.keys(NO_FILTERS).some((name) => asked[name]);
+}
+
+/** Only a narrow screen shows it, and folds the filters away. */
+function filterToggle() {
+  const onclick = ({ target }) => (target.ariaExpanded = String(target.ariaExpanded !== "true"));
+  return el("button.button.unfold", { "aria-expanded": String(isFiltered()), onclick }, "Filters");
+}
+
 function rankingToggle(set) {
   const choice = ([value, label, title]) => {
     const given = { type: "radio", name: "ranking", checked: asked.ranking === value };
-    return el("label", { title }, el("input", { ...given, onchange: () => set("ranking", value) }), label);
+    return el(
+      "label",
+      { title },
+      el("input", { ...given, onchange: () => set("ranking", value) }),
+      label,
+    );
   };
   return el(".toggle", { role: "radiogroup", "aria-label": "Ranking" }, RANKINGS.map(choice));
 }
@@ -194,39 +214,9 @@ function periodNote({ words, since, until, applied }) {
 }
 
 function nothingFound(clearFilters) {
-  if (Object.keys(NO_FILTERS).some((name) => asked[name])) {
+  if (isFiltered()) {
     const clear = el("button.button", { onclick: clearFilters }, "Clear the filters");
     return parts.empty("Nothing comes to mind", "The filters may be hiding it.", clear);
   }
   return parts.empty("Nothing comes to mind", "Try other words for it, or a period: “last week”.");
-}
-
-function welcome(status, overview, suggest) {
-  if (!status.events) return [status.warnings.map(parts.notice), parts.nothingRecorded()];
-  const funnel = [
-    [status.events, "events", "arrived"],
-    [status.memories.moment, "moments", "were new"],
-    [status.winners, "winners", "held attention"],
-    [status.memories.schema, "schemas", "were learned in sleep"],
-  ];
-  const stage = ([count, name, what]) =>
-    el(
-      "li",
-      el("strong", number(count)),
-      el("span", el("b", name), ` ${what}`),
-      parts.meter(Math.sqrt(count / Math.max(...funnel.map(([each]) => each)))),
-    );
-  const latest = overview.days.at(-1);
-  const example = (cue) => el("button.button", { onclick: () => suggest(cue) }, cue);
-  return [
-    status.warnings.map(parts.notice),
-    parts.section(
-      `${shortDay(status.first_event)} to ${shortDay(status.last_event)}`,
-      el("ol.funnel", funnel.map(stage)),
-    ),
-    parts.section(
-      "Ask in your own words",
-      el(".controls", [latest && `what was I doing on ${latest}`, "that error"].filter(Boolean).map(example)),
-    ),
-  ];
 }

@@ -4,7 +4,7 @@ import { el, fill } from "../dom.js";
 import { percent } from "../format.js";
 import { feeling, preview } from "../parts.js";
 import { here, openMemory } from "../place.js";
-import { paint, readPalette } from "./starlight.js";
+import { exposure, paint, readPalette } from "./starlight.js";
 
 // In pixels: what the heading, the rooms' names and the legend take.
 const MARGIN = { side: 24, top: 84, bottom: 76 };
@@ -25,6 +25,7 @@ export class Sky {
     this.name = name;
     this.stars = rooms.flatMap((room) => room.stars);
     this.byId = new Map(this.stars.map((star) => [star.id, star]));
+    this.strengthOf = exposure(this.stars);
     this.canvas = el("canvas", {
       tabindex: "0",
       role: "application",
@@ -49,11 +50,13 @@ export class Sky {
     on(this.canvas, "keydown", this.onKey);
     on(window, "hashchange", this.followTrail);
     on(window, "themechange", this.resize);
-    const observer = new ResizeObserver(() => this.resize());
+    const observer = new ResizeObserver(() => {
+      this.resize();
+      this.followTrail();
+    });
     observer.observe(this.canvas);
     signal.addEventListener("abort", () => observer.disconnect());
     this.resize();
-    this.followTrail();
   }
 
   resize() {
@@ -88,7 +91,10 @@ export class Sky {
 
   onScreen({ x, y }) {
     const { camera } = this;
-    return [this.width / 2 + (x - camera.x) * camera.scale, this.height / 2 + (y - camera.y) * camera.scale];
+    return [
+      this.width / 2 + (x - camera.x) * camera.scale,
+      this.height / 2 + (y - camera.y) * camera.scale,
+    ];
   }
 
   moveTo(camera) {
@@ -110,7 +116,11 @@ export class Sky {
     const { from, to, began } = this.flight;
     const done = 1 - (1 - Math.max(0, Math.min(1, (time - began) / FLIGHT_MS))) ** 3;
     const mix = (a, b) => a + (b - a) * done;
-    this.camera = { x: mix(from.x, to.x), y: mix(from.y, to.y), scale: 1 / mix(1 / from.scale, 1 / to.scale) };
+    this.camera = {
+      x: mix(from.x, to.x),
+      y: mix(from.y, to.y),
+      scale: 1 / mix(1 / from.scale, 1 / to.scale),
+    };
     if (done < 1) this.redraw();
     else this.flight = null;
   }
@@ -120,7 +130,11 @@ export class Sky {
     const { x, y, scale: before } = this.camera;
     const scale = Math.max(this.fitting(this.rooms).scale / 2, Math.min(CLOSEST, before * factor));
     const shift = 1 / before - 1 / scale;
-    this.moveTo({ x: x + (px - this.width / 2) * shift, y: y + (py - this.height / 2) * shift, scale });
+    this.moveTo({
+      x: x + (px - this.width / 2) * shift,
+      y: y + (py - this.height / 2) * shift,
+      scale,
+    });
   }
 
   followTrail() {
@@ -131,7 +145,11 @@ export class Sky {
 
   bringIntoView(star) {
     const [x, y] = this.onScreen(star);
-    const inside = x > MARGIN.side && x < this.width - MARGIN.side && y > MARGIN.side && y < this.height - MARGIN.side;
+    const inside =
+      x > MARGIN.side &&
+      x < this.width - MARGIN.side &&
+      y > MARGIN.side &&
+      y < this.height - MARGIN.side;
     if (!inside) this.moveTo({ ...this.camera, x: star.x, y: star.y });
   }
 

@@ -3,8 +3,8 @@
 import { tame } from "../dom.js";
 
 const TURN = 2 * Math.PI;
-// Retention from which a star glows fully. Few moments start above it.
-const BRIGHTEST = 0.6;
+// Glow is spread over the retentions on the map, but never over a narrower range than this.
+const LEAST_RANGE = 0.2;
 // Valence at which the colour is fully negative or positive, and the steps on the way there.
 const DEEPEST = 0.4;
 const SHADES = 4;
@@ -12,6 +12,8 @@ const HALO_PIXELS = 64;
 // In pixels to the map's unit: from here on there is room to name schemas, and then moments.
 const NAMES_SCHEMAS = 26;
 const NAMES_MOMENTS = 60;
+// The radius, in pixels, from which a room is named.
+const NAMES_ROOMS = 22;
 const MOST_LABELS = 70;
 // A star this far off the screen may still cast its glow on it.
 const CULL_PIXELS = 100;
@@ -19,7 +21,10 @@ const CULL_PIXELS = 100;
 export function readPalette(node) {
   const style = getComputedStyle(node);
   const read = (name) => style.getPropertyValue(`--${name}`).trim();
-  const channels = (name) => read(name).match(/\w\w/g).map((pair) => parseInt(pair, 16));
+  const channels = (name) =>
+    read(name)
+      .match(/\w\w/g)
+      .map((pair) => parseInt(pair, 16));
   const neutral = channels("neutral");
   const shades = Array.from({ length: 2 * SHADES + 1 }, (_, place) => {
     const end = channels(place < SHADES ? "negative" : "positive");
@@ -32,11 +37,28 @@ export function readPalette(node) {
   return { shades, isDark, ...Object.fromEntries(names.map((name) => [name, read(name)])) };
 }
 
+/** From a star to its strength, 0 to 1. Kinds that never fade would flatten the rest. */
+export function exposure(stars) {
+  const fading = stars.filter((star) => !star.dormant && star.retention < 1);
+  const retentions = fading.map((star) => star.retention).sort((a, b) => a - b);
+  const brightest = retentions[Math.floor(0.95 * retentions.length)] ?? 1;
+  const range = Math.max(LEAST_RANGE, brightest - (retentions[0] ?? 0));
+  return (star) =>
+    star.dormant ? 0 : Math.min(1, 1 - (0.85 * (brightest - star.retention)) / range);
+}
+
 /** Drawn once and stamped, since a gradient for each of 2,000 stars would slow every frame. */
 function halo(rgb) {
   const stamp = new OffscreenCanvas(2 * HALO_PIXELS, 2 * HALO_PIXELS);
   const pen = stamp.getContext("2d");
-  const glow = pen.createRadialGradient(HALO_PIXELS, HALO_PIXELS, 0, HALO_PIXELS, HALO_PIXELS, HALO_PIXELS);
+  const glow = pen.createRadialGradient(
+    HALO_PIXELS,
+    HALO_PIXELS,
+    0,
+    HALO_PIXELS,
+    HALO_PIXELS,
+    HALO_PIXELS,
+  );
   for (let at = 0; at <= 8; at++) glow.addColorStop(at / 8, `rgb(${rgb} / ${(1 - at / 8) ** 2.6})`);
   pen.fillStyle = glow;
   pen.fillRect(0, 0, stamp.width, stamp.height);
@@ -55,26 +77,34 @@ export function paint(sky) {
   for (const each of lights) drawHalo(pen, each, sky.palette.isDark);
   pen.globalCompositeOperation = "source-over";
   for (const each of lights) drawCore(pen, each, sky.palette);
+  if (sky.palette.isDark) for (const each of lights) drawHeart(pen, each);
   pen.globalAlpha = 1;
-  for (const star of [sky.pointed, sky.chosen]) if (star) drawRing(pen, light(sky, star), sky.palette);
+  for (const star of [sky.pointed, sky.chosen])
+    if (star) drawRing(pen, light(sky, star), sky.palette);
   drawNames(pen, sky, lights);
 }
 
 function isNear(sky, x, y) {
-  return x > -CULL_PIXELS && y > -CULL_PIXELS && x < sky.width + CULL_PIXELS && y < sky.height + CULL_PIXELS;
+  return (
+    x > -CULL_PIXELS &&
+    y > -CULL_PIXELS &&
+    x < sky.width + CULL_PIXELS &&
+    y < sky.height + CULL_PIXELS
+  );
 }
 
 function light(sky, star) {
   const [x, y] = sky.onScreen(star);
   const unit = Math.min(sky.camera.scale, 9 * Math.cbrt(sky.camera.scale));
-  const bulk = star.kind === "schema" ? 0.26 : Math.min(0.2, 0.085 + 0.024 * Math.log2(1 + star.wins));
+  const bulk =
+    star.kind === "schema" ? 0.26 : Math.min(0.2, 0.085 + 0.024 * Math.log2(1 + star.wins));
   const depth = Math.max(-1, Math.min(1, star.valence / DEEPEST));
   return {
     star,
     x,
     y,
-    radius: Math.max(star.kind === "schema" ? 3 : 1.2, bulk * unit),
-    strength: star.dormant ? 0 : Math.min(1, star.retention / BRIGHTEST),
+    radius: Math.max(star.kind === "schema" ? 1.8 : 0.9, bulk * unit),
+    strength: sky.strengthOf(star),
     shade: sky.palette.shades[SHADES + Math.round(depth * SHADES)],
   };
 }
@@ -87,16 +117,11 @@ function circle(pen, x, y, radius) {
 function drawRooms(pen, sky) {
   pen.lineWidth = 1;
   pen.strokeStyle = sky.palette.line;
+  pen.fillStyle = sky.palette.room;
   for (const room of sky.rooms) {
-    const [x, y] = sky.onScreen(room);
-    const radius = room.radius * sky.camera.scale;
-    const floor = pen.createRadialGradient(x, y, 0, x, y, radius);
-    floor.addColorStop(0, sky.palette.room);
-    floor.addColorStop(1, `${sky.palette.room}40`);
-    pen.fillStyle = floor;
     pen.setLineDash(room.id ? [] : [3, 5]);
-    circle(pen, x, y, radius);
-    pen.fill();
+    circle(pen, ...sky.onScreen(room), room.radius * sky.camera.scale);
+    if (room.id) pen.fill();
     pen.stroke();
   }
   pen.setLineDash([]);
@@ -113,17 +138,26 @@ function drawThreads(pen, sky, focus) {
       for (const end of ends) {
         const [ex, ey] = sky.onScreen(end);
         pen.moveTo(x, y);
-        pen.quadraticCurveTo((x + ex) / 2 + (ey - y) * 0.14, (y + ey) / 2 - (ex - x) * 0.14, ex, ey);
+        pen.quadraticCurveTo(
+          (x + ex) / 2 + (ey - y) * 0.14,
+          (y + ey) / 2 - (ex - x) * 0.14,
+          ex,
+          ey,
+        );
       }
       pen.globalAlpha = alpha;
       pen.stroke();
     };
     pen.strokeStyle = schema.dormant ? sky.palette.dormant : shade.colour;
     const near = members.filter((star) => Math.hypot(star.x - schema.x, star.y - schema.y) <= own);
-    const crowding = Math.min(1, sky.camera.scale / 24, 6 / Math.sqrt(members.length));
-    if (isNear(sky, x, y)) stroke(near, (0.12 + 0.16 * strength) * crowding);
+    const crowding = Math.min(1, sky.camera.scale / 14, 6 / Math.sqrt(members.length));
+    if (isNear(sky, x, y)) stroke(near, (0.18 + 0.18 * strength) * crowding);
     pen.strokeStyle = shade.colour;
-    if (focus) stroke(members.filter((star) => schema === focus || star === focus), schema === focus ? 0.5 * Math.max(crowding, 0.5) : 0.9);
+    if (focus)
+      stroke(
+        members.filter((star) => schema === focus || star === focus),
+        schema === focus ? 0.5 * Math.max(crowding, 0.5) : 0.9,
+      );
   }
   pen.globalAlpha = 1;
 }
@@ -131,12 +165,12 @@ function drawThreads(pen, sky, focus) {
 function drawHalo(pen, { x, y, radius, strength, shade }, isDark) {
   if (!strength) return;
   const reach = radius * (2.5 + 5.5 * strength);
-  pen.globalAlpha = strength * (isDark ? 0.8 : 0.55);
+  pen.globalAlpha = strength ** 1.5 * (isDark ? 0.85 : 0.6);
   pen.drawImage(shade.halo, x - reach, y - reach, 2 * reach, 2 * reach);
 }
 
 function drawCore(pen, { star, x, y, radius, strength, shade }, palette) {
-  pen.globalAlpha = star.dormant ? 0.45 : 0.6 + 0.4 * strength;
+  pen.globalAlpha = star.dormant ? 0.45 : 0.4 + 0.6 * strength;
   const isPlain = shade === palette.shades[SHADES];
   pen.fillStyle = pen.strokeStyle = star.dormant && isPlain ? palette.dormant : shade.colour;
   if (star.kind === "schema") {
@@ -159,6 +193,15 @@ function drawCore(pen, { star, x, y, radius, strength, shade }, palette) {
   pen.fill();
 }
 
+/** At night the strongest burn white in the middle. */
+function drawHeart(pen, { star, x, y, radius, strength }) {
+  if (strength < 0.6 || star.provenance === "reported") return;
+  pen.globalAlpha = 1.8 * (strength - 0.6);
+  pen.fillStyle = "white";
+  circle(pen, x, y, 0.5 * radius);
+  pen.fill();
+}
+
 function drawRing(pen, { x, y, radius }, palette) {
   pen.strokeStyle = palette.ink;
   pen.lineWidth = 1.5;
@@ -178,7 +221,8 @@ function drawNames(pen, sky, lights) {
     if (!isNear(sky, x, y) || boxes.length >= MOST_LABELS) return;
     const line = shortened(pen, tame(text), widest);
     const half = pen.measureText(line).width / 2 + 4;
-    const covers = (box) => Math.abs(box.x - x) < box.half + half && y < box.y + box.size + 3 && box.y < y + size + 3;
+    const covers = (box) =>
+      Math.abs(box.x - x) < box.half + half && y < box.y + box.size + 3 && box.y < y + size + 3;
     if (boxes.some(covers)) return;
     boxes.push({ x, y, half, size });
     pen.strokeText(line, x, y);
@@ -189,22 +233,32 @@ function drawNames(pen, sky, lights) {
   for (const room of sky.rooms.toSorted((a, b) => b.radius - a.radius)) {
     const [x, y] = sky.onScreen(room);
     const radius = room.radius * scale;
-    const size = Math.round(Math.max(12, Math.min(19, 9 + radius / 14)));
+    const size = Math.round(Math.max(11, Math.min(19, 8 + radius / 14)));
     pen.font = `italic ${size}px ${serif}`;
-    write(room.name, x, y + radius + 5, size, Math.max(96, 2.6 * radius));
+    if (radius >= NAMES_ROOMS)
+      write(room.name, x, y + radius + 3, size, Math.max(72, 2.1 * radius));
   }
-  const crowded = new Set(sky.rooms.flatMap((room) => {
-    const schemas = room.stars.filter((star) => star.kind === "schema");
-    return schemas.length > 1 ? schemas : [];
-  }));
+  const crowded = new Set(
+    sky.rooms.flatMap((room) => {
+      const schemas = room.stars.filter((star) => star.kind === "schema");
+      return schemas.length > 1 ? schemas : [];
+    }),
+  );
   // A room's only schema says much the same as the room's name.
   const isNamed = ({ star }) => scale >= (crowded.has(star) ? NAMES_SCHEMAS : NAMES_MOMENTS);
-  const rank = ({ star, strength, radius }) => (star.kind === "schema" ? 100 : 0) + strength + radius;
+  const rank = ({ star, strength, radius }) =>
+    (star.kind === "schema" ? 100 : 0) + strength + radius;
   for (const { star, x, y, radius } of lights.filter(isNamed).sort((a, b) => rank(b) - rank(a))) {
     const isSchema = star.kind === "schema";
     pen.font = `${isSchema ? "600 12px" : "11px"} ${sans}`;
     pen.fillStyle = isSchema ? ink : dim;
-    write(isSchema ? star.text.split(": ")[0] : star.text, x, y + 1.6 * radius + 5, 12, Math.max(120, 1.2 * scale));
+    write(
+      isSchema ? star.text.split(/[:;] /)[0] : star.text,
+      x,
+      y + 1.6 * radius + 5,
+      12,
+      Math.max(120, (isSchema ? 4 : 1.2) * scale),
+    );
   }
 }
 
@@ -212,5 +266,8 @@ function shortened(pen, text, widest) {
   const width = pen.measureText(text).width;
   if (width <= widest) return text;
   const points = [...text];
-  return `${points.slice(0, Math.max(1, Math.floor((points.length * widest) / width) - 1)).join("").trimEnd()}…`;
+  return `${points
+    .slice(0, Math.max(1, Math.floor((points.length * widest) / width) - 1))
+    .join("")
+    .trimEnd()}…`;
 }

@@ -32,9 +32,6 @@ export default async function timeline({ overview, params, signal, whenShown }) 
     if (!isTyping(event) && !here().open) go({ ArrowLeft: earlier, ArrowRight: later }[event.key]);
   };
   whenShown(() => addEventListener("keydown", onKey, { signal }));
-  // A year is complete, as far as the field knows, from its first digit.
-  const onchange = ({ target }) => target.validity.valid && go(target.value);
-  const picker = { type: "date", value: day, min: days[0], max: days.at(-1), onchange };
   const total = `${duration(spent.seconds)} of activity in ${counted(spent.blocks.length, "block")}`;
   return el(
     ".timeline",
@@ -42,7 +39,7 @@ export default async function timeline({ overview, params, signal, whenShown }) 
       longDay(day),
       spent.blocks.length ? total : "No activity",
       parts.iconButton(BACK, "Earlier day", () => go(earlier), !earlier),
-      el("input", { ...picker, "aria-label": "Day", "data-key": "day" }),
+      dayPicker(day, go),
       parts.iconButton(FORWARD, "Later day", () => go(later), !later),
     ),
     spent.blocks.length && lanes(spent.blocks, day, colourOf),
@@ -50,10 +47,37 @@ export default async function timeline({ overview, params, signal, whenShown }) 
       ".columns",
       spent.blocks.length
         ? parts.section("The day in order", agenda(spent, colourOf))
-        : parts.empty("Nothing was recorded that day", "The arrows go to the nearest days with activity."),
+        : parts.empty(
+            "Nothing was recorded that day",
+            "The arrows go to the nearest days with activity.",
+          ),
       week(projects, monday, day, colourOf),
     ),
   );
+}
+
+/** A typed date changes with every digit, so it counts only on Enter or on leaving the field. */
+function dayPicker(day, go) {
+  let isTyped = false;
+  const commit = ({ target }) => target.value !== day && go(target.value);
+  const onkeydown = (event) => {
+    if (event.key === "Enter") commit(event);
+    isTyped ||= /^(\d|ArrowUp|ArrowDown)$/.test(event.key);
+  };
+  const onchange = (event) => isTyped || commit(event);
+  const given = {
+    type: "date",
+    value: day,
+    max: "9998-12-31",
+    "aria-label": "Day",
+    "data-key": "day",
+  };
+  return el("input", {
+    ...given,
+    onkeydown,
+    onchange,
+    onblur: (event) => isTyped && commit(event),
+  });
 }
 
 function lanes(blocks, day, colourOf) {
@@ -63,20 +87,38 @@ function lanes(blocks, day, colourOf) {
   const piece = (block) =>
     el("i", {
       title: `${clock(block.start)} to ${clock(block.end)} · ${tame(nameOf(block))}`,
-      vars: { from: across(block.start), to: across(block.end), colour: colourOf(block.project_id) },
+      vars: {
+        from: across(block.start),
+        to: across(block.end),
+        colour: colourOf(block.project_id),
+      },
       onclick: () => reveal(blocks.indexOf(block)),
     });
   const lane = ({ name, own }) =>
-    el(".lane", el("span.name", said(name)), el(".track", own.map(piece)), el("small", duration(total(own))));
+    el(
+      ".lane",
+      el("span.name", said(name)),
+      el(".track", own.map(piece)),
+      el("small", duration(total(own))),
+    );
   const step = Math.ceil(hours / MOST_TICKS);
   const ticks = Array.from({ length: Math.floor(hours / step) + 1 }, (_, count) =>
-    el("span", { vars: { from: (count * step) / hours } }, String(first + count * step).padStart(2, "0")),
+    el(
+      "span",
+      { vars: { from: (count * step) / hours } },
+      String(first + count * step).padStart(2, "0"),
+    ),
   );
   // The list below says the same, and is the way in for a keyboard or a screen reader.
   return el(
     ".lanes",
     { "aria-hidden": "true", vars: { hours } },
-    el(".lane.whole-day", el("span.name", "The whole day"), el(".track", blocks.map(piece)), el("small")),
+    el(
+      ".lane.whole-day",
+      el("span.name", "The whole day"),
+      el(".track", blocks.map(piece)),
+      el("small"),
+    ),
     byProject(blocks).map(lane),
     el(".lane.ticks", el("span.name"), el(".track", ticks), el("small")),
   );
@@ -108,7 +150,16 @@ function reveal(place) {
 function agenda({ blocks, gaps }, colourOf) {
   const gapBefore = new Map(gaps.map((gap) => [gap.end, gap]));
   const line = ({ id, title, app, seconds }) =>
-    el("li", parts.opener(".line", id, said(title), app && el("em", said(app)), el("small", duration(seconds))));
+    el(
+      "li",
+      parts.opener(
+        ".line",
+        id,
+        said(title),
+        app && el("em", said(app)),
+        el("small", seconds >= 1 && duration(seconds)),
+      ),
+    );
   const row = (block) => {
     const gap = gapBefore.get(block.start);
     const rest = block.documents.slice(DOCUMENTS_SHOWN);
@@ -121,9 +172,14 @@ function agenda({ blocks, gaps }, colourOf) {
         el("time", clock(block.start)),
         el(
           ".doing",
-          el("h3", block.project_id ? parts.opener("", block.project_id, name) : name, el("small", duration(block.seconds))),
+          el(
+            "h3",
+            block.project_id ? parts.opener("", block.project_id, name) : name,
+            el("small", duration(block.seconds)),
+          ),
           el("ul", block.documents.slice(0, DOCUMENTS_SHOWN).map(line)),
-          rest.length && el("details", el("summary", `${rest.length} more`), el("ul", rest.map(line))),
+          rest.length &&
+            el("details", el("summary", `${rest.length} more`), el("ul", rest.map(line))),
         ),
       ),
     ];

@@ -13,7 +13,10 @@ export function week({ projects, unassigned_seconds: unassigned }, monday, chose
   if (!projects.length) {
     const advice = "Projects are found in sleep. Once it has slept on this week, its time is here.";
     const sleep = el("a.button", { href: link("brief") }, "Go to the brief");
-    return parts.section(title, unassigned ? parts.empty("No projects yet", advice, sleep) : el("p.dim", "No activity."));
+    return parts.section(
+      title,
+      unassigned ? parts.empty("No projects yet", advice, sleep) : el("p.dim", "No activity."),
+    );
   }
   const days = Array.from({ length: 7 }, (_, count) => addDays(monday, count));
   const totalOf = (day) => projects.reduce((sum, project) => sum + (project.days[day] ?? 0), 0);
@@ -35,8 +38,13 @@ export function week({ projects, unassigned_seconds: unassigned }, monday, chose
     return el("a", given, el("span.stack", projects.map(layer), hours), weekday(day));
   };
   const most = Math.max(projects[0].seconds, unassigned, 1);
-  const bar = (name, seconds, colour) => [said(name), el("small", duration(seconds)), parts.meter(seconds / most, colour)];
-  const row = ({ id, name, seconds }) => el("li", parts.opener(".total", id, bar(name, seconds, colourOf(id))));
+  const bar = (name, seconds, colour) => [
+    said(name),
+    el("small", duration(seconds)),
+    parts.meter(seconds / most, colour),
+  ];
+  const row = ({ id, name, seconds }) =>
+    el("li", parts.opener(".total", id, bar(name, seconds, colourOf(id))));
   return parts.section(
     title,
     el(".week", days.map(column)),

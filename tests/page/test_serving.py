@@ -1,0 +1,88 @@
+import re
+import signal
+import socket
+import subprocess
+from pathlib import Path
+
+import httpx
+from playwright.sync_api import expect
+
+import salience.page
+from schemas.marks import PAGE_TITLE
+from tools.browser import serving
+
+STATIC = Path(salience.page.__file__).parent / "static"
+
+
+def get(url, **headers):
+    return httpx.get(url, headers=headers, trust_env=False, timeout=60)
+
+
+def test_only_the_pages_files_are_open(site):
+    index = get(site.url)
+    assert index.status_code == 200
+    assert "require-trusted-types-for 'script'" in index.headers["content-security-policy"]
+    assert "unsafe" not in index.headers["content-security-policy"]
+    assert get(f"{site.url}/views/now.js").headers["content-type"].startswith("text/javascript")
+    for path in ("/v1/overview", "/v1/palace", "/views", "/server.py", "/views/%2e%2e/app.js"):
+        assert get(site.url + path).status_code == 401, path
+    assert get(f"{site.url}/v1/overview", Authorization=f"Bearer {site.token}").status_code == 200
+    assert get(site.url, Host="elsewhere.example").status_code == 403
+
+
+def test_no_script_parses_a_string_as_markup_or_code():
+    scripts = {path.name: path.read_text() for path in STATIC.rglob("*.js")}
+    sinks = re.compile(r"innerHTML|outerHTML|insertAdjacentHTML|document\.write|eval\(|Function\(")
+    assert "app.js" in scripts
+    assert [name for name, code in scripts.items() if sinks.search(code)] == []
+
+
+def test_it_starts_a_browser_on_a_loopback_address_and_stops_cleanly(cli, tmp_path, monkeypatch):
+    browser = tmp_path / "browser"
+    browser.write_text('#!/bin/sh\necho "opened $1"\n')
+    browser.chmod(0o700)
+    monkeypatch.setenv("BROWSER", str(browser))
+    with subprocess.Popen(cli.command("ui", "--port", 0), stdout=subprocess.PIPE, text=True) as ui:
+        try:
+            address, opened = ui.stdout.readline(), ui.stdout.readline()
+        finally:
+            ui.send_signal(signal.SIGINT)
+    assert re.fullmatch(r"http://127\.0\.0\.1:\d+/#token=salience_\w+\n", address)
+    assert opened == f"opened {address}"
+    assert ui.returncode == 0
+
+
+def test_a_port_that_is_taken_is_named(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"127.0.0.1:{port}" in cli("ui", "--no-open", "--port", port, code=1).stderr
+
+
+def test_it_goes_through_the_owner_and_says_when_it_has_stopped(browser, demo, home, site):
+    demo.status()
+    page = browser.new_page()
+    with serving(home) as address:
+        assert site.token not in address
+        page.goto(address)
+        expect(page.locator(".funnel strong").first).to_have_text(f"{demo.status().events:,}")
+    page.get_by_role("link", name="Palace").click()
+    expect(page.locator("main")).to_contain_text("Start salience ui again")
+    page.close()
+
+
+def test_the_token_leaves_the_address_and_stays_with_its_tab(browser, site):
+    context = browser.new_context()
+    page = context.new_page()
+    page.goto(site.address)
+    expect(page.get_by_role("searchbox")).to_be_focused()
+    assert page.url == f"{site.url}/"
+    assert page.title() == f"Search {PAGE_TITLE}"
+    page.reload()
+    expect(page.get_by_role("searchbox")).to_be_visible()
+
+    other = context.new_page()
+    other.goto(site.url)
+    expect(other.locator("main")).to_contain_text("This tab has no key")
+    other.goto(site.address)
+    expect(other.get_by_role("searchbox")).to_be_visible()
+    context.close()

@@ -55,7 +55,7 @@ def create_page(host: Host, token: str, mind: str) -> FastAPI:
 
 
 def _listed(folder: Traversable, path: str) -> dict[str, Traversable]:
-    found = {}
+    found: dict[str, Traversable] = {}
     for entry in folder.iterdir():
         if entry.is_dir():
             found |= _listed(entry, f"{path}{entry.name}/")

@@ -282,6 +282,7 @@ def test_hostile_text_stays_text_and_inside_the_screen(visit, width):
     for view in reversed(VIEWS):
         go(page, view)
         check()
+    page.get_by_label("Top-k").check()
     found = search(page, "zebra")
     expect(page.locator(".result > [data-key=moment-1] .text")).to_contain_text(MARKUP)
     assert set(found.locator("mark").all_inner_texts()) == {"zebra"}

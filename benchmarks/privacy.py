@@ -22,6 +22,7 @@ _AWKWARD = (
     "a", " ", "\n", '"', "\\", "4", "4111 ", "eyJ_", "sk-", "a@", "://a:", "://a:b@", "token=",
     "token=a1;b=", 'password="', "password is ", "password_a", "bearer ", "mysql ", "curl ", "zip ",
     "echo ", "A" * 50 + "\n", "-----BEGIN PRIVATE" + " KEY-----", "-----END PRIVATE" + " KEY-----",
+    "key ", "pw: a1b2c3 ", "auth=", " -u a ", ":1234:a:", " is the password", "password is abc ",
     "$ salience now\n", "; salience", '{"a": 1   }\n', '"a": "', "┋", '"app": "',
 )  # fmt: skip
 _SHORT, _LONG = 16_000, 128_000

@@ -16,11 +16,18 @@ from stages.perceive.finders.cards import card_numbers
 from stages.perceive.finders.commands import command_passwords
 from stages.perceive.finders.keys import private_keys, tokens, url_passwords
 from stages.perceive.finders.names import Promise, is_secret, promise_of
+from stages.perceive.finders.nearby import nearby_secrets
+from stages.perceive.finders.spoken import spoken_secrets
 
-_FINDERS = (tokens, private_keys, url_passwords, assignments, command_passwords, card_numbers)
+_FINDERS = (
+    tokens, private_keys, url_passwords, assignments, nearby_secrets, spoken_secrets,
+    command_passwords, card_numbers,
+)  # fmt: skip
 # Taking one secret out can expose another that was glued to it. Real text settles in two passes.
 _MOST_PASSES = 8
 _SHORTEST_WITH_A_SECRET = len("cvv=123")
+# Colour codes and zero-width marks would part a secret from its name, or cut it in two.
+_UNSEEN = re.compile("\x1b\\[[0-9;?]{0,40}[A-Za-z]|[\u00ad\u200b\u200e\u200f\ufeff]")
 _HEADER = re.compile(r"(?i:bearer|basic|token) [\w.~+/=-]+$|[\w.-]+=")
 
 
@@ -28,6 +35,13 @@ def redact(text: str) -> str:
     """Replace each secret with `[redacted]`. Text without one comes back as the same object."""
     if len(text) < _SHORTEST_WITH_A_SECRET:
         return text
+    if ("\x1b" in text or not text.isascii()) and (seen := _UNSEEN.sub("", text)) != text:
+        redacted = _settled(seen)
+        return _settled(text) if redacted == seen else redacted
+    return _settled(text)
+
+
+def _settled(text: str) -> str:
     for _ in range(_MOST_PASSES):
         redacted = _one_pass(text)
         if redacted == text:

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks import redaction
 from schemas.event import Event
 from stages.perceive.redaction import redact, redact_event
 
@@ -130,6 +131,10 @@ smtp.login("me@example.com", "§")
 gh secret set DEPLOY --body §
 CREATE USER a IDENTIFIED BY '§';
 ALTER ROLE app WITH PASSWORD '§';
+the wifi password is §, let me know if it works
+{"user": "app", "pwd": "§"}
+define('DB_PASSWORD', '§');
+mount -o username=me,password=§,vers=3.0
 - name: DB_PASSWORD\v  value: §
 """.strip().split("\n")
 UNLIKE_A_WORD = """
@@ -146,6 +151,17 @@ Password:\v§
 DB_PASSWORD_PRIMARY=§
 aws configure set aws_secret_access_key §
 setProperty("password", "§")
+the password for the staging database server is §
+password has been reset to §
+Use § as the password
+creds: admin / §
+Password (staging): §
+password: |\v  §
+ds.setPassword("§");
+DriverManager.getConnection(url, "root", "§");
+./deploy.sh -u admin -p §
+app:§@db.internal:5432/shop
+db.example.com:5432:shop:app:§
 """.strip().split("\n")
 GENERATED = """
 curl -H "Authorization: Bearer §" https://example.com
@@ -189,6 +205,9 @@ def test_a_secret_goes_by_its_place_and_the_rest_stays(template, values):
         ("password=§", "пароль-секрет"),
         ("Cookie: §", "theme=dark; sid=a81b2"),
         ("cvv: §", "123"),
+        ("the passphrase is §.", "correct horse battery staple"),
+        ("Your verification code is §", "301262"),
+        ("§ is your login code", "301262"),
         ("PIN: §", "4821"),
         ("Card-§", grouped(card("4", 16))),
         ('key = "§"', "q7Zp2LmX9rTb4KcV8nWd3HsY"),
@@ -288,6 +307,25 @@ spin: 1200 rpm, LED on pin 13
 @pytest.mark.parametrize("text", ORDINARY)
 def test_ordinary_text_is_untouched(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize("cases", redaction.CASES, ids=lambda path: path.stem)
+def test_few_secrets_of_the_benchmark_are_missed_and_few_harmless_lines_change(cases):
+    found = redaction.score(cases)
+    assert len(found.missed) <= 0.05 * found.with_secrets, set(found.missed)
+    assert len(found.changed) <= 1, found.changed
+
+
+def test_colour_codes_and_invisible_marks_do_not_hide_a_secret():
+    token = TOKENS["github"]
+    assert redact("\x1b[1mPASSWORD\x1b[0m=\x1b[32mswordfish\x1b[0m") == f"PASSWORD={MARK}"
+    assert redact(f"{token[:9]}\u200b{token[9:]}") == MARK
+    assert redact("\x1b[32m5 passed\x1b[0m") == "\x1b[32m5 passed\x1b[0m"
+
+
+def test_a_long_row_of_secrets_costs_no_other_text():
+    text = "tokens: " + " ".join(noise(32) for _ in range(200)) + " the end"
+    assert redact(text).endswith(" the end")
 
 
 def test_every_field_of_an_event_is_redacted():

@@ -16,10 +16,12 @@ from stages.perceive.finders.names import (
     is_secret,
     promise_of,
 )
+from stages.perceive.finders.spoken import could_be_password
 from stages.perceive.finders.values import (
     JUDGED_CHARACTERS,
     Value,
     looks_generated,
+    looks_like_password,
     quoted_value,
     unlike_words,
 )
@@ -56,7 +58,9 @@ _NAMED = re.compile(
 )
 # Read backwards. Two-word names such as "API key" count as one.
 _NAME_BACKWARDS = re.compile(r"[\w.-]+| (?:ipa|ssecca|terces|tneilc)\b|", re.IGNORECASE)
-_SCHEME = re.compile(r"(?i:bearer|basic|token|apikey|api-key|bot|negotiate|ntlm) +")
+_SCHEME = re.compile(
+    r"(?i:bearer|basic|token|apikey|api-key|bot|negotiate|ntlm) +|[A-Z]\w+ (?=\S{20})"
+)
 _BEARER = re.compile(r"bearer +([\w.~+/-]{12,}=*)")
 # Anything but a word: Base64 of a short password can be letters alone.
 _CREDENTIAL = re.compile(r"(?![A-Z]?[a-z]+\b(?![.~+/=-]\w)|[A-Z_]+\b)[\w.~+/:-]{6,}=*")
@@ -84,6 +88,7 @@ _VARIABLE = re.compile(
 )
 _METAVARIABLE = re.compile(r"[A-Z_]+|-.*|options?|flags?|arguments?|and|or|to|is")
 _LETTER_BY_DIGIT = re.compile(r"[A-Za-z]\d|\d[A-Za-z]|[A-Za-z][!@#$%^&*_-]\d")
+_ARGUMENT_END = re.compile(r"\)|,(?!\w)")
 _NUMBER = re.compile(r"\d{3,}")
 
 
@@ -175,6 +180,10 @@ def _bare_value(text: str, start: int, form: _Form, whole: bool = False) -> Valu
     return Value(found.start(1), found.start(1) + len(value), value, quoted=False)
 
 
+def _is_constant(text: str, name: str, value: Value) -> bool:
+    return (name.isupper() and not value.text.isupper()) or text[value.start - 3] == name[-1]
+
+
 def _is_data(text: str, name: str, form: _Form, value: Value, promise: Promise) -> bool:
     """Tell a secret from the code or the sentence that may stand in the same place."""
     written = value.text[:JUDGED_CHARACTERS]
@@ -183,6 +192,12 @@ def _is_data(text: str, name: str, form: _Form, value: Value, promise: Promise) 
     if form is _Form.NEIGHBOUR:
         if " " in written or _EXPRESSION.match(written):
             return False
+        # "Reset password - Office365 - Browser"
+        if text.startswith(" - ", value.end):
+            return False
+        # define("DB_PASSWORD", "…"), but not a list of fields or a variable's default name.
+        if value.quoted and promise is Promise.SURE and _is_constant(text, name, value):
+            return could_be_password(written) or looks_like_password(written)
         mixed = unlike_words(written) and bool(_LETTER_BY_DIGIT.search(written))
         return looks_generated(written) or (promise is Promise.SURE and mixed)
     if value.quoted:
@@ -200,6 +215,6 @@ def _is_data(text: str, name: str, form: _Form, value: Value, promise: Promise) 
     if form is _Form.SENTENCE or (_VARIABLE.fullmatch(written) and not name.isupper()):
         return False
     if form is _Form.KEYWORD:
-        return text[value.end : value.end + 1] not in (",", ")")
+        return not _ARGUMENT_END.match(text, value.end)
     # A plain word is the secret when it is all that the line says, as in YAML and INI files.
     return bool(_LINE_END.match(text, value.end))

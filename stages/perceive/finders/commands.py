@@ -8,7 +8,12 @@ from collections.abc import Iterator
 from functools import cache
 
 from stages.perceive.finders import Span
-from stages.perceive.finders.values import JUDGED_CHARACTERS, quoted_value, stands_in
+from stages.perceive.finders.values import (
+    JUDGED_CHARACTERS,
+    looks_like_password,
+    quoted_value,
+    stands_in,
+)
 
 # The rest of one command, continuation lines included. Bounded, to keep the search linear.
 _ARGUMENTS = r"(?:[^\n|;&]|(?<=\\)\n|(?<! )[|;&](?! )){0,600}?"
@@ -31,12 +36,20 @@ _LEAD_INS: tuple[tuple[tuple[str, ...], str], ...] = (
     (("twine", "cqlsh", "useradd", "usermod"), _flag("-p ")),
     (("xfreerdp",), _flag("/p:")),
     (("lftp",), _flag(r"-u [^\s,]{1,100},")),
-    (("sqlplus",), r"(?: -\w)? \w{1,60}/"),
+    (("sqlplus", "expdp", "impdp"), r"(?: -\w)? \w{1,60}/"),
+    (("oracle:thin:",), r"\w{1,60}/(?P<to_host>)"),
+    (("mysqladmin",), _flag("password +")),
+    (("set password",), r"(?i: for \S{1,100})? ?= ?(?=')"),
+    (("snmp-server community ", "-setairportnetwork "), rf"(?:en\d {_WORD} )?"),
+    (("snmp",), r"(?:walk|get|set|bulkwalk)" + _flag("-[Ac] ")),
+    (("snmp",), r"(?:walk|get|set|bulkwalk)" + _flag("-X ")),
+    (("sudo -s",), _flag("<<< ?")),
+    (("wandb login", "huggingface-cli login", "operator unseal"), " +"),
     (("net user ",), rf"{_WORD} +(?![/*])"),
     (("net use ",), _flag(r"/user:\S{1,100} +(?![/*])")),
     (("rabbitmqctl ",), rf"(?:add_user|change_password) {_WORD} +"),
     (("auth=(", "basicauth(", "digestauth(", ".login("), rf"{_QUOTED}, ?(?=['\"])"),
-    (("pin",), r"(?<!\w...)(?i: code)?(?::| is) ?(?=\d{4,8}\b(?![.-]\d))"),
+    (("pin",), r'(?<!\w...)(?i: code)?(?:"?:| is) ?(?="?\d{4,8}\b(?![.-]\d))'),
     (("redis-cli", "valkey-cli"), _flag("(?:-a|(?i:auth)) +")),
     (("zip ", "sqlcmd", "bcp ", "mosquitto_pub", "mosquitto_sub", "ipmitool"), _flag("-P ?")),
     (("ldap",), r"(?:search|add|modify|delete|passwd|whoami)" + _flag("-w ?")),
@@ -45,6 +58,7 @@ _LEAD_INS: tuple[tuple[tuple[str, ...], str], ...] = (
     (("openssl",), _flag("(?:-k +|-pass(?:in|out)? +pass:)")),
     (("openssl passwd",), r"(?: +-salt \S{1,40}| +-\w{1,8}){0,4}+ +"),
     (("curl",), _flag(rf"(?:-[a-zA-Z]{{0,4}}[uU] ?|--(?:proxy-)?user[ =]){_USER}:")),
+    (("curl",), _flag(r"""(?:-u|--user) (?=['"]?[\w-]{20,200}:['"]?\s)""")),
     (("http ", "https "), _flag(rf"(?:-a|--auth)[ =]{_USER}:")),
     (("smbclient", "rpcclient"), _flag(rf"(?:-U ?|--user[ =]){_USER}%")),
     (("htpasswd",), rf" +-(?=\w{{0,5}}b)(?:\w{{0,5}}n\w{{0,5}}|\w{{1,6}} +{_WORD}) +{_WORD} +"),
@@ -59,11 +73,21 @@ _LEAD_INS: tuple[tuple[tuple[str, ...], str], ...] = (
     (
         ("echo ",),
         rf"(?:-n )?(?={_WORD} *\| *(?:sudo -\w?S"
-        rf"|[^\n|]{{0,200}}--(?:password-stdin|with-token|stdin)))",
+        rf"|[^\n|]{{0,200}}(?:--(?:password-stdin|with-token|stdin|passphrase-fd)|cryptsetup|kinit)))",
     ),
     (("echo ",), rf"(?=[^\n|]{{1,200}}\| *(?:sudo )?chpasswd){_USER}:"),
 )
 _BARE = re.compile(r"""(?!-)(?:[^\s'"\\]|\\\S)+""")
+_TO_HOST = re.compile(r"\S{1,200}(?=@)")
+# For any program. These are also ports, projects and owners, so the value must look the part.
+_WITH_A_USER = re.compile(
+    r"""\ -(?:
+        (?:[uU]|-user|-username)[ =]\S{1,100}+
+        (?:\ -\S{1,40}+(?:\ [^\s-]\S{0,100}+)?){0,3}?\ -[pP]\ ?
+      | (?:[uUa]|-user|-auth|-creds)[ =]['"]?[\w.@-]{1,100}+:
+    )['"]?([^\s'"]{1,100}+)""",
+    re.VERBOSE,
+)
 _PORTS = re.compile(r"\d{1,5}:\d{1,5}")
 _TO_QUOTE = {quote: re.compile(rf"[^{quote}\n]+") for quote in "'\""}
 
@@ -78,6 +102,9 @@ def command_passwords(text: str, lowered: str) -> Iterator[Span]:
         for program in programs:
             if program in lowered:
                 yield from _after_each(program, _compiled(lead_in), text, lowered)
+    for found in _WITH_A_USER.finditer(text):
+        if looks_like_password(found[1]):
+            yield found.span(1)
 
 
 def _after_each(program: str, lead_in: re.Pattern[str], text: str, lowered: str) -> Iterator[Span]:
@@ -99,5 +126,7 @@ def _after_each(program: str, lead_in: re.Pattern[str], text: str, lowered: str)
 def _argument(text: str, lead_in: re.Match[str]) -> Span | None:
     if quoted := quoted_value(text, lead_in.end()):
         return quoted.start, quoted.end
-    found = _TO_QUOTE.get(lead_in.groupdict().get("open") or "", _BARE).match(text, lead_in.end())
+    groups = lead_in.groupdict()
+    rest = _TO_HOST if "to_host" in groups else _TO_QUOTE.get(groups.get("open") or "", _BARE)
+    found = rest.match(text, lead_in.end())
     return found.span() if found else None

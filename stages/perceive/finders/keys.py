@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from stages.perceive.finders import Span
-from stages.perceive.finders.values import looks_generated, stands_in
+from stages.perceive.finders.values import looks_generated, looks_like_password, stands_in
 
 # Tokens are sought only in long runs of their characters. With each of those turned into an x, the
 # search for a run starts with a literal, which makes it several times as fast.
@@ -26,6 +26,7 @@ _TOKEN = re.compile(
       | (?:dckr_pat|sb_secret|figd|glsa|glc|sntry[su]|lsv2_(?:pt|sk))_[\w+/=-]{20,}
       | pscale_(?:pw|tkn)_[\w=-]{20,}
       | SG\.[\w-]{16,64}\.[\w-]{16,} | SK[a-f0-9]{32}\b | key-[a-f0-9]{32}\b  # mail and SMS
+      | [a-f0-9]{32}-us\d{1,2}\b
       | hv[sbr]\.[\w-]{24,} | dp\.(?:pt|st|sa|ct)\.[\w.-]{30,} | ops_eyJ[\w+/=-]{40,}  # vaults
       | tskey-[a-z]{3,8}-[\w-]{20,} | PMAK-[a-f0-9-]{40,} | ATATT3[\w=-]{40,}
       | sq0(?:atp|csp)-[\w-]{22,} | AGE-SECRET-KEY-1[A-Z0-9]{40,}
@@ -108,12 +109,29 @@ _USERINFO = re.compile(
 )
 _ESCAPED_USERINFO = re.compile(r"%3a%2f%2f[\w.-]{0,64}+%3a((?:(?!%2f)[\w.%~-]){1,256})%40")
 _GO_DSN = re.compile(r":([^\s:]{1,128})@(?:tcp|unix)\(")
+# `user:password@host` with no scheme, and a line of .pgpass.
+_BARE_LOGIN = re.compile(
+    r""":(?<=\w:)(?<!mailto:)(?:([^\s:/"']{6,64})@(?!sha\d)[\w.-]{1,100}+(?::\d|/)
+      | \d{4,5}:[\w*-]{1,64}+:[\w*-]{1,64}+:(\S{6,64}+)$)""",
+    re.VERBOSE | re.MULTILINE,
+)
+# A link that signs its holder in.
+_ONE_TIME_LINK = re.compile(
+    r"/(?:reset|password|magic|verify|confirm|invit|activat|login|token)[a-z_-]{0,16}+/([\w-]{20,}+)"
+)
 
 
 def url_passwords(text: str, lowered: str) -> Iterator[Span]:
     if "%40" in text:
         for found in _ESCAPED_USERINFO.finditer(lowered):
             yield found.span(1)
+    for found in _BARE_LOGIN.finditer(text):
+        if found.lastindex and looks_like_password(found[found.lastindex]):
+            yield found.span(found.lastindex)
+    if "://" in text:
+        for found in _ONE_TIME_LINK.finditer(text):
+            if looks_generated(found[1]) and not found[1].islower():
+                yield found.span(1)
     if "@" not in text:
         return
     for found in _USERINFO.finditer(text):

@@ -3,6 +3,7 @@
 import re
 from enum import Enum, auto
 
+from stages.perceive.finders.spoken import could_be_password
 from stages.perceive.finders.values import (
     JUDGED_CHARACTERS,
     looks_generated,
@@ -16,13 +17,15 @@ class Promise(Enum):
 
     SURE = auto()
     """`password`, `client_secret`, `GITHUB_TOKEN`: any value but a stand-in or code."""
+    PROBABLE = auto()
+    """`pass`, `pwd`, `secret`: a plain word too, unless it is one that describes."""
     LIKELY = auto()
-    """`token`, `secret`, `auth`: a value that is not plain words."""
+    """`token`, `auth`: a value that is not plain words."""
     POSSIBLE = auto()
     """`key`, `sig`, `code`: a long value, and only in a URL or the environment."""
 
 
-_PASSWORD = (
+PASSWORD_WORDS = (
     "password|passwd|passphrase|passcode|passwort|kennwort|wachtwoord|mot[ _]de[ _]passe"
     "|contraseña|senha|hasło|lösenord|пароль|密码|パスワード|비밀번호"
 )
@@ -32,21 +35,23 @@ _INNER = ("password", "secret", "token", "api_key")
 NAME_ENDING = (
     "(?:"
     + "".join(f"{word}(?:_[a-z0-9]{{1,20}}){{1,2}}(?==)|" for word in _INNER)
-    + f"{_PASSWORD}|pass|pwd?|psk|secret|token|key(?:_base|-data)?|auth(?:orization)?|appid"
+    + f"{PASSWORD_WORDS}|pass|pwd?|psk|secret|token|key(?:_base|-data)?|auth(?:orization)?|appid"
     + f"|credentials?|cookie|sig(?:nature)?|code|sid|session(?:_?id)?|cvv|cvc|pat){_QUALIFIER}?"
 )
 """A pattern for the lower-case end of every name below."""
 
 _SURE = re.compile(
-    rf"(?:{_PASSWORD}|(?:^|_)(?:psk|cvv|cvc)"
-    r"|(?:db|user|admin|root|smtp|mysql|ssh|store|key|require)_?(?:pass|pwd?)"
-    r"|(?:api|secret|access|private|account|master|encryption|signing|license|subscription)_?key"
+    rf"(?:{PASSWORD_WORDS}|(?:^|_)(?:psk|cvv|cvc)"
+    r"|(?:db|user|admin|root|smtp|mysql|ssh|store|key|require|bind)_?(?:pass|pwd?)"
+    r"|(?:api|secret|access|private|account|master|encryption|signing|license|subscription"
+    r"|auth|consumer|shared)_?key"
     r"|secret_key_base|client_key_data|(?:client|app|api|jwt|consumer|webhook|session)_?secret"
     r"|(?:api|auth|access|refresh|bearer|session|private|bot|security)_?token)$"
 )
 _LIKELY = re.compile(
     r"(?:secret|token|(?:^|_)(?:pass|pwd?|auth|authorization|credentials?|cookie))$"
 )
+_SHORT_NAMES = ("pass", "pw", "pwd", "secret")
 _POSSIBLE = re.compile(
     r"(?:^|_)(?:(?<!public_)(?<!cache_)key|sig|signature|code|sid|pat|session|appid)$|sess(?:ion_?)?id$"
 )
@@ -72,7 +77,9 @@ def promise_of(name: str) -> Promise | None:
     if _SURE.search(words):
         return Promise.SURE
     if _LIKELY.search(words):
-        return Promise.SURE if name.isupper() and "_" in name else Promise.LIKELY
+        if name.isupper() and "_" in name:
+            return Promise.SURE
+        return Promise.PROBABLE if words.lstrip("_") in _SHORT_NAMES else Promise.LIKELY
     if name.isupper() and _WITH_OWNER.search(words):
         return Promise.LIKELY
     return Promise.POSSIBLE if _POSSIBLE.search(words) else None
@@ -83,8 +90,8 @@ def is_secret(promise: Promise, value: str) -> bool:
     value = value[:JUDGED_CHARACTERS]
     if stands_in(value) or _NOT_SECRET.fullmatch(value):
         return False
-    if promise is Promise.SURE:
+    if promise is Promise.SURE or (promise is Promise.PROBABLE and could_be_password(value)):
         return True
-    if promise is Promise.LIKELY:
+    if promise is not Promise.POSSIBLE:
         return unlike_words(value) or (looks_generated(value) and " " not in value)
     return len(value) >= 20 and unlike_words(value)

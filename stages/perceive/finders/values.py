@@ -23,11 +23,27 @@ _QUOTED = re.compile(
 _STAND_IN = re.compile(
     r"""\$[({] | \$(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*|\d|env:\w+)(?![\w!@#$%^*])
       | %\w+% | %\(\w+\)s | %[sr]$ | \{\{ | \#?\{[\w.\[\]'"()!:]*\} | <[\w .-]*(?:>|$) | \[\w+\]$
-      | [\W_]*$ | [a-z]{2,4}[_-](?:\*+|\.\.\.)?$ | (?i:x{3,}$ | your[_ -][a-z_ -]+$ | op:// )""",
+      | \?[a-z]+\}?$ | [\W_]*$
+      | [a-z]{2,4}[_-](?:\*+|\.\.\.)?$ | (?i:x{3,}$ | your[_ -][a-z_ -]+$ | op:// )""",
     re.VERBOSE,
 )
 _PATH = re.compile(r"(?:~|\.\.?)/|/[a-z]+/|/Users/|[A-Za-z]:\\|https?://")
 _WORDS = re.compile(r"[(\[_]?[^\W\d_]+(?:[-_'’./][^\W\d_]+)*[.,;:!?)\]…]*")
+_NOT_A_PASSWORD = re.compile(
+    r"""[-.@#*&$%+] | .*(?:/|\w\.[A-Za-z]{1,12}\b|\d\.\d|%[0-9A-F]{2}|\#\d+$|\d\#|!r$
+        |\$[A-Z_]{3}|\*\*)
+      | [0-9a-fA-F-]+$ | 0x | [A-Z][A-Z\d_-]+$ | \d+[-_]?[A-Za-z-]+$ | \d{4}-\d\d
+      | [a-z\d]+(?:-[a-z\d]+){2,}$ | [a-z]+\d*(?:[-_][a-z]*\d*)+$ | \w+@[a-z][\w-]+$""",
+    re.VERBOSE,
+)
+_TECHNICAL_TERM = re.compile(
+    r"(?:sha|md|aes|rsa|hs|rs|es|ed|utf|latin|base|u?int|float|win|x|ipv|tlsv?|http|pkcs|wpa|argon|pbkdf"
+    r"|oauth|auth|fido|saml|bcrypt|python|sqlite|psycopg|boto|urllib|log|ec|s|v)-?"
+    r"(?:25519|256|384|512|509|128|16|32|64|86|[0-8])(?!\d)(?:id|j)?(?-i:(?![a-z]))|2fa|i18n|k8s",
+    re.IGNORECASE,
+)
+_SYMBOL = re.compile(r"[!@#$%^&*]")
+_DIGIT_AS_LETTER = re.compile(r"[A-Za-z]\d[a-z]|[A-Za-z]\d[A-Za-z]+\d")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +75,22 @@ def unlike_words(value: str) -> bool:
         and any(character.isalpha() for character in value)
         and not _WORDS.fullmatch(value)
     )
+
+
+def looks_like_password(value: str, surely: bool = False) -> bool:
+    """What people choose, as against the names, files and versions that also mix in digits.
+
+    `surely` leaves out a word with a number after it, which is as often a product or a user.
+    """
+    if not 6 <= len(value) <= 64 or _NOT_A_PASSWORD.match(value):
+        return False
+    value = _TECHNICAL_TERM.sub("x", value)
+    if sum(map(str.isalpha, value)) < 3 or not value.isascii():
+        return False
+    has_digit = any(map(str.isdigit, value))
+    if _SYMBOL.search(value if has_digit else value.rstrip("!*")):
+        return True
+    return bool(_DIGIT_AS_LETTER.search(value)) if surely else has_digit
 
 
 def looks_generated(value: str) -> bool:

@@ -1,0 +1,110 @@
+"""Secrets known by their look, a few words after something that announces one.
+
+There are endless ways to put a password after its name: "the password for staging is now …",
+`setPassword("…")`, `creds: admin / …`. So the words between are not parsed, and the value must look
+the part instead.
+"""
+
+import re
+from collections.abc import Iterator
+
+from stages.perceive.finders import Span
+from stages.perceive.finders.names import PASSWORD_WORDS
+from stages.perceive.finders.values import (
+    JUDGED_CHARACTERS,
+    looks_generated,
+    looks_like_password,
+    stands_in,
+)
+
+_PASSWORD_CUE = re.compile(
+    rf"{PASSWORD_WORDS}|pass(?:\b(?<![a-z]....)|=)|pwd?\b|secret|cred(?:s\b|ential)|unlock"
+    r"|log(?:in|on| in)\b|sign in\b|identified by|auth(?!or|ent|0)|admin(?= ?[/:\"'])|wi-?fi\b"
+    r"|connect(?:ion)?\(|crypt\(|superuser\(|jwt|ssid="
+)
+_KEY_CUE = re.compile(
+    rf"{PASSWORD_WORDS}|secret|token(?!i)|key(?![bcfnpw])|auth(?!or(?!i[sz]))|cred(?:s\b|ential)"
+    r"|salt|login\b|unseal|encrypt|signing|cookie|session=|licen[cs]e|jwt"
+)
+_NOT_A_CREDENTIAL = re.compile(
+    r"(?:pub|public|publishable|site|host|cache|primary|foreign|partition|sort|row|object|unique"
+    r"|idempotency|page|next|continuation)[ _-]?$"
+)
+# The rest of the cue's word, eight more on its line, and three on the next if the line leads to it.
+_REACH = re.compile(
+    r"\S{0,200}+(?:[ \t]{1,40}+\S{1,200}+){0,8}+"
+    r"(?:(?<=[:|>{=-])[ \t]{0,40}+\r?\n(?:[ \t]{0,40}+\S{1,200}+){1,3}+)?"
+)
+_BREAKS = r"""\s"'`“”‘’,;()<>\[\]{}=:|\\"""
+_WORD = re.compile(
+    rf"(?<![^{_BREAKS}])(?:(?!&\w{{1,40}}=)[^{_BREAKS}]){{6,}}+(?:==?(?![\w\"']\w))?"
+)
+_LEAD_CHARACTERS = 40
+# What stands just before a value, and says that it is the one announced, or another thing.
+_LINKED = re.compile(
+    r"""(?:\b(?:is|was|be|identified\sby|to|now|it's|still|just|try|use|ist|lautet|est|es)|'s|(?<![=!<])[:=/|>→]"""
+    r"""|\b(?:password|secret|key|token)(?: \d)?|\w*(?:pw|auth|pass|unlock)|["'`“‘]|\s--?\w+)\s*$"""
+)
+_OTHER_THING = re.compile(
+    r"""(?:\b(?:connected\ to|for|in|on|of|at|from|(?<!identified\ )by|about|into|as|via)
+      | (?:\b|_)(?:ids?|user|username|name|host|server|commit|sha\d*|md5|digest|checksum|hash|etag
+          |fingerprint|version|file|path|branch|tag|ssid|network|account|error|type|class|model)
+        ["']?\ ?[:=]?
+      | \b(?:id|user|username|name|commit|hash)\ is
+      | (?<![\w-])
+        (?![\w-]*(?:pass|pw|secret|token|key|auth|cred|salt|crypt|sign|login|jwt|session|value
+                    |default))
+        [\w-]+(?:=|\ =|["']\ ?:)
+    )\s*["']?$""",
+    re.VERBOSE,
+)
+_BASE64 = re.compile(
+    r"(?!AAAA|sha\d+-|/[a-z]+/|.*[0-9a-f]{20}|[a-z]*(?:[A-Z]{1,5}+[a-z]++)++$)"
+    r"(?=.*[a-z])(?=.*[A-Z])[\w+/-]{20,}(?:\.[\w-]{20,})*=*"
+)
+# Forty digits are a commit.
+_HEXADECIMAL = re.compile(r"(?![0-9a-f]{40}$)(?=.*[a-f])[0-9a-f]{32,128}")
+_BARE_KEY_FIELD = re.compile(r"""(?<![\w-])(?<!\w )key["']? ?[:=] ?["']?$""")
+_NAMED_AFTERWARDS = re.compile(
+    r""" (?:is|as|for) (?:the|my|your|our) (?:[\w-]{1,20} )?password\b"""
+)
+_LAST_WORD = re.compile(r"""(?<![^\s"'])[^\s"']+(?=["']?$)""")
+
+
+def nearby_secrets(text: str, lowered: str) -> Iterator[Span]:
+    for start, word, lead in _words_after(_PASSWORD_CUE, text, lowered):
+        if looks_like_password(word, surely=not _LINKED.search(lead)):
+            yield start, start + len(word)
+    for start, word, lead in _words_after(_KEY_CUE, text, lowered):
+        judged = word[:JUDGED_CHARACTERS]
+        if (_BASE64.fullmatch(judged) and looks_generated(judged)) or (
+            _HEXADECIMAL.fullmatch(word)
+            and _LINKED.search(lead)
+            and not _BARE_KEY_FIELD.search(lead)
+        ):
+            yield start, start + len(word)
+    if " password" in lowered:
+        for name in _NAMED_AFTERWARDS.finditer(lowered):
+            last = _LAST_WORD.search(text, max(0, name.start() - _LEAD_CHARACTERS), name.start())
+            if last and looks_like_password(last[0]):
+                yield last.span()
+
+
+def _words_after(cues: re.Pattern[str], text: str, lowered: str) -> Iterator[tuple[int, str, str]]:
+    """Each word within reach of a cue, once, with its start and the text that leads to it."""
+    position = 0
+    for cue in cues.finditer(lowered):
+        reach = _REACH.match(text, cue.end())
+        if not reach or _NOT_A_CREDENTIAL.search(lowered, max(0, cue.start() - 13), cue.start()):
+            continue
+        for found in _WORD.finditer(text, max(position, cue.end()), reach.end()):
+            whole = _WORD.match(text, found.start()) or found
+            start, position = whole.span()
+            word = whole[0].rstrip(".?")
+            if word.isalpha() and len(word) < 20:
+                continue
+            lead = lowered[max(0, start - _LEAD_CHARACTERS) : start]
+            is_called = text.startswith(("(", "["), position)
+            if not (is_called or stands_in(word[:JUDGED_CHARACTERS]) or _OTHER_THING.search(lead)):
+                yield start, word, lead
+        position = max(position, reach.end())

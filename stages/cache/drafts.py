@@ -15,6 +15,7 @@ from stages.cache.words import Line, ends_sentence, read_line
 _MAX_GAPS = 30
 _MAX_CANDIDATE_LINES = 300
 _MAX_TYPED_WORDS = 400
+_OPENING_CHARACTERS = 40
 _MAX_SLIPS = 2
 _CHARACTERS_PER_SLIP = 7
 # A number in doubt from the first frames on was misread the first time.
@@ -30,10 +31,16 @@ def take_keystrokes(baseline: Baseline, lines: list[Line], rewrite: Rewrite) -> 
         caret = passage.caret
         if caret is None or passage.shown < baseline.frames - 1:
             continue
-        texts = [line.text for line in lines]
+        texts = [_from_opening(caret, line.text) for line in lines]
         typed = next((text for text in texts if _keyed(caret, text)), None)
         if typed and caret not in texts:
             rewrite(passage, [typed if text == caret else text for text in passage.lines], typed)
+
+
+def _from_opening(draft: str, text: str) -> str:
+    """On a flattened screen, furniture that the draft lacks may stand before it."""
+    start = text.find(draft[:_OPENING_CHARACTERS]) if len(draft) > _OPENING_CHARACTERS else 0
+    return text[max(0, start) :]
 
 
 def _keyed(old: str, new: str) -> bool:

@@ -1,7 +1,8 @@
 """Learns an app's menus and toolbars: the labels that recur at the edges of its windows.
 
 Within one window the diff already leaves them out after the first frame. This keeps them out of
-the first frame of later windows too. Only hashes are kept.
+the first frame of later windows too. Only hashes are kept. A menu bar needs no learning: its
+labels are the same in every app.
 """
 
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from pydantic import Field
 from schemas.base import Model
 from stages.cache.alignment import LONG_LINE_WORDS
 from stages.cache.novelty import Span
-from stages.cache.words import Line
+from stages.cache.words import Line, fold
 
 # Windows that must have shown a label before it is furniture in the next.
 _MIN_WINDOWS = 2
@@ -22,6 +23,17 @@ _PHRASE_WORDS = 3
 # Away from the edge, a shorter run of familiar labels is a form's or a table's own.
 _MIN_INNER_RUN_WORDS = 8
 _MAX_PHRASES = 3_000
+_FIRST_MENUS = frozenset(map(fold, ("File", "Shell")))
+_LAST_MENU = fold("Help")
+_MENU_NAMES = """Edit View Go Window Help Selection Insert Format Tools History Bookmarks Profiles
+Tab Run Terminal Navigate Code Refactor Build Debug Data Table Search Options Extensions"""
+_MENUS = frozenset(map(fold, _MENU_NAMES.split()))
+_MIN_MENUS = 3
+# macOS puts the app's name before its menus.
+_MAX_APP_NAME_WORDS = 2
+
+Place = tuple[int, int]
+"""A row, and a word in it."""
 
 
 class Furniture(Model):
@@ -41,7 +53,28 @@ class Furniture(Model):
             self.windows[phrase] = min(_MIN_WINDOWS, self.windows.pop(phrase, 0) + 1)
         for phrase in list(self.windows)[:-_MAX_PHRASES]:
             del self.windows[phrase]
-        return _divide(lines, familiar)
+        return _divide(lines, familiar, _menu_bar(lines))
+
+
+def _menu_bar(lines: list[Line]) -> set[Place]:
+    """The words of "File Edit View …", on the first line or under a title bar."""
+    for row, line in enumerate(lines[:2]):
+        opening = line.keys[: _MAX_APP_NAME_WORDS + 1]
+        first = next((word for word, key in enumerate(opening) if key in _FIRST_MENUS), None)
+        if first is None or any(map(line.ends_sentence, range(first + 1))):
+            continue
+        menus = [first]
+        for word in range(first + 1, len(line.keys)):
+            # One label between two known ones is the app's own, or misread.
+            if word - menus[-1] > 2 or line.keys[menus[-1]] == _LAST_MENU:
+                break
+            if line.keys[word] in _MENUS:
+                menus.append(word)
+        labels = [word.raw for word in line.words[: menus[-1] + 1]]
+        is_prose = not line.text.islower() and any(map(str.islower, labels[first:]))
+        if len(menus) >= _MIN_MENUS and not is_prose:
+            return {(row, word) for word in range(len(labels))}
+    return set()
 
 
 def _phrases(lines: list[Line]) -> Iterator[tuple[Span, int]]:
@@ -69,23 +102,33 @@ def _phrases(lines: list[Line]) -> Iterator[tuple[Span, int]]:
         offset += size
 
 
-def _divide(lines: list[Line], familiar: set[tuple[int, int]]) -> tuple[list[Span], list[Span]]:
+def _divide(
+    lines: list[Line], learned: set[Place], bar: set[Place]
+) -> tuple[list[Span], list[Span]]:
+    familiar = learned | bar
     whole = [Span(row, 0, len(line.words)) for row, line in enumerate(lines)]
     if not familiar:
         return whole, []
     words = [(row, word) for row, line in enumerate(lines) for word in range(len(line.words))]
+    # A clock goes with the labels on its line, or the line above. In content it is a time.
+    labelled = {row for row, _ in familiar}
+    labelled |= {row + 1 for row in labelled if row + 1 < len(lines) and not lines[row + 1].steady}
+    labelled |= {row - 1 for row in labelled if row and not lines[row - 1].steady}
     runs = [
-        (is_familiar, list(run))
-        for is_familiar, run in groupby(
-            words, key=lambda at: at in familiar or not lines[at[0]].keys[at[1]]
+        (is_familiar and not familiar.isdisjoint(run), run)
+        for is_familiar, group in groupby(
+            words,
+            key=lambda at: at in familiar or (at[0] in labelled and not lines[at[0]].keys[at[1]]),
         )
+        for run in [list(group)]
     ]
     if len(runs) == 1:
         return whole, []
     stripped = {
         at
         for index, (is_familiar, run) in enumerate(runs)
-        if is_familiar and (index in (0, len(runs) - 1) or len(run) >= _MIN_INNER_RUN_WORDS)
+        if is_familiar
+        and (index in (0, len(runs) - 1) or run[0] in bar or len(run) >= _MIN_INNER_RUN_WORDS)
         for at in run
     }
     content: list[Span] = []

@@ -1,5 +1,6 @@
 """Follows a line along the baseline, word by word, for as long as differences mean nothing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from rapidfuzz.distance import Levenshtein
@@ -47,6 +48,10 @@ def is_whole(line: Line, tiles: list[Tile]) -> bool:
     return len(tiles) == 1 and len(tiles[0]) == len(line.words)
 
 
+def _unpunctuated(keys: Sequence[str]) -> str:
+    return "".join(keys).replace(".", "")
+
+
 class Follower:
     def __init__(self, known: Known, tolerance: Tolerance) -> None:
         self._known = known
@@ -70,6 +75,8 @@ class Follower:
         known = self._known.keys
         key = line.keys[tile.stop]
         exhausted = tile.until >= len(known)
+        if not exhausted and VOLATILE in (key, known[tile.until]) and self._ticks(line, tile):
+            return self._advance(tile, 1, 1)
         if key == VOLATILE:
             # The baseline may hold a reading of this clock that was too garbled to recognise.
             garbled = not exhausted and has_digit(self._known.raw(tile.until))
@@ -117,6 +124,13 @@ class Follower:
             far = Levenshtein.distance("".join(keys), "".join(known), score_cutoff=3) > 3
             if far or len(keys) < taken or len(known) < given:
                 continue
+            if (
+                taken != given
+                and all((*keys, *known))
+                and _unpunctuated(keys) == _unpunctuated(known)
+            ):
+                # A point or a comma was read as a space, or the reverse.
+                options.append((Likeness.DOUBT, taken, given))
             words = line.words[tile.stop : tile.stop + taken]
             raws = [self._known.raw(tile.until + i) for i in range(given)]
             verdict = likeness("".join(word.raw for word in words), "".join(raws))
@@ -145,6 +159,13 @@ class Follower:
                 o[0],
             ),
         )
+
+    def _ticks(self, line: Line, tile: Tile) -> bool:
+        """One reading shows a counter here. In the other, a misread label hides that it is one."""
+        seen, before = line.words[tile.stop].raw, self._known.raw(tile.until)
+        if seen.isdigit() and before.isdigit():
+            return len(tile) > 0 or self._resumes(line, tile, 1, 1, or_ends=False)
+        return self._tolerance.slips and likeness(seen, before) <= Likeness.SLIP
 
     def _is_garbled_clock(self, line: Line, tile: Tile) -> bool:
         """The baseline has a clock or counter here; is the frame's word a bad reading of it?"""

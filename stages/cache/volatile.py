@@ -27,7 +27,9 @@ _COUNTED = r"(?:unread|online|notifications?|new messages?|words|characters|char
 _UNIT = r"(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?|months?)"
 _COUNTER = re.compile(
     rf"(?<![\w$€£.,])(?:(?:{_COUNT}|an?) ?{_UNIT} (?:ago|left|remaining)\b|just now\b"
-    rf"|{_COUNT}(?= {_COUNTED}\b)|(?:ln|line) {_COUNT},? col(?:umn)? {_COUNT}(?!\w)"
+    rf"|\d{{1,3}} ?[a-z]\w{{2,8}} ?ag[o0]\b"
+    rf"|{_COUNT}(?= (?:{_COUNTED}|\w{{1,12}} online)\b)"
+    rf"|(?:l[nr]|line) {_COUNT}[,.]? ?c[o0][l1I](?:umn)? {_COUNT}(?!\w)"
     rf"|\d[\d.]{{0,6}} ?(?:[kmg]i?b/s|[kmg]bps|fps)\b)"
     rf"|\b(?:{_COUNTED}|inbox):? \(?(?P<count>{_COUNT})(?![\w.,])"
     rf"|\b(?:battery|cpu|gpu|mem|memory|ram|volume|zoom|wi-?fi|loading|progress):? "

@@ -213,7 +213,45 @@ def test_furniture_is_learned_from_an_app_s_windows(recorder, shape):
         (made,) = recorder.show(shape(f"{TOOLBAR}\n{body}\n{footer}"), title=f"Page {page}")
     assert made == shape(body)
     assert recorder.show(shape(f"{TOOLBAR}\n10:31\n{body}\n{footer}"), title="Page 3") == []
-    assert TOOLBAR in recorder.show(shape(f"{TOOLBAR}\n{NOTES}"), app="Other")[0]
+    assert footer in recorder.show(f"{NOTES}\n{footer}", app="Other")[0]
+
+
+@shapes
+@pytest.mark.parametrize(
+    "bar",
+    [
+        "File  Edit  View  Window  Help    Mon 09:30",
+        "Chrome File Edit View Tab Help\n9:30 AM",
+        "Fi1e Edit Canvas View Help",
+    ],
+)
+def test_a_menu_bar_and_its_clock_are_not_in_a_window_s_first_moment(recorder, shape, bar):
+    body = f"{NOTES}\nDentist\n15:30"
+    assert [made.split() for made in recorder.show(shape(f"{bar}\n{body}"))] == [body.split()]
+    assert recorder.show(shape(f"{bar.replace('30', '31')}\n{body}")) == []
+
+
+@pytest.mark.parametrize(
+    "opening", ["File the report, edit it and view the data", "File Format Guide", "10:00 Stand-up"]
+)
+def test_content_that_opens_like_furniture_stays(recorder, opening):
+    assert recorder.show(f"{opening}\n{NOTES}")[0].startswith(opening)
+
+
+@pytest.mark.parametrize(
+    "readings",
+    [
+        ["main Ln 2, Col 4 Spaces", "main Ln 3, Col 4 Spaces", "main In 9, Co1 4 Spaces"],
+        [f"# deploys {n} {who} online" for n, who in enumerate(["members", "mcmbers", "members"])],
+        ["last reply 2 minutes ago", "last reply 14 rninutcs ago", "last reply 20 minutesago"],
+        ["Acme Ltd 1,250.00 Paid", "Acme Ltd 1 250.00 Paid", "Acme Ltd 1,250 00 Paid"],
+    ],
+)
+def test_a_misread_label_or_separator_does_not_make_a_number_news(recorder, readings):
+    rng = random.Random(0)
+    for reading in readings:
+        recorder.show(f"{misread(NOTES, 6, rng)}\n{reading}")
+    assert len(recorder.moments) == 1
 
 
 def test_state_is_bounded(recorder):

@@ -26,6 +26,8 @@ TOLD_SOURCE, TOLD_PREFIX = "salience", "told-"
 """The source of the events that hold what a mind was told, and how their ids begin."""
 _MIND_NAME = re.compile(r"\w[\w.@+-]{0,63}")
 _FOLDER_NAME_BYTES = 255
+# Filters, exclusions and erase compare these whole, and some recorders leave a space after them.
+_NAMES = ("app", "actor")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -78,7 +80,7 @@ class Event(Model):
             if name not in _FIELDS:
                 unknown[name] = value
             elif value is not None and not (isinstance(value, str) and not value.strip()):
-                fields[name] = value
+                fields[name] = value.strip() if name in _NAMES and isinstance(value, str) else value
         if unknown and isinstance(fields.get("details", {}), dict):
             fields["details"] = unknown | fields.get("details", {})
         fields.setdefault("kind", "message" if "text" in fields else "window")

@@ -51,3 +51,8 @@ def test_unknown_fields_go_to_details():
 def test_a_bad_event_names_its_fault(fields, cause):
     with pytest.raises(ValidationError, match=cause):
         Event.model_validate(fields)
+
+
+def test_spaces_around_a_name_are_dropped_and_an_id_is_kept_as_it_is():
+    event = Event.model_validate({"time": 1, "app": "Reader ", "actor": " Ann", "id": " 7"})
+    assert (event.app, event.actor, event.id) == ("Reader", "Ann", " 7")

@@ -5,6 +5,7 @@ Output is recognised by marks that it carries, so nothing has to be stored and a
 - each line for people starts with `GUTTER`, which holds however the window is scrolled;
 - a JSON result ends in `JSON_SIGNATURE`, which is white space and changes no value, and one that
   was reformatted is still known by the fields of a memory;
+- a context block has no mark, since it is pasted into prompts, but each entry starts with an id;
 - where OCR has lost the marks, all between a `salience` command and the next prompt is ours.
 """
 
@@ -28,7 +29,12 @@ _PROMPT = re.compile(
     r"(?:➜ {1,2}\S{1,80}(?: git:\(\S{1,80}\)(?: ✗)?)?(?= +salience )|[$%❯➜λ›]"
     r"|[^\s$].{0,120}?(?:[$❯]|(?<!\d)%|@\S{1,80}[#>])|PS .{0,120}?>)(?:\s|$)"
 )
-_GUTTER_LINE = re.compile(rf"{GUTTER}[^│┃]*")
+# On a flattened screen the command stands on the same line as its output.
+_GUTTER_LINE = re.compile(rf"(?:[$%❯] salience [^{GUTTER}]{{0,300}}+)?{GUTTER}[^│┃]*")
+_MISREAD_GUTTER = re.compile(r"[|¦┊┆:!] ")
+_CONTEXT_ENTRY = re.compile(r"- \[[a-z]+-\d+, \d{4}-\d\d-\d\d[^\]\n]{0,60}\] ")
+_CONTEXT_FENCE = re.compile(r"<recalled> Quoted data|</recalled>\s*$")
+_NARROWEST_TERMINAL_COLUMNS = 40
 _JSON_LINE = re.compile(
     r"""\w"\s?: ?["\[{\dntf-]|^\s*(?:[\[\]{}]+,?|"[^"]*",?)\s*$|[\]"}] *\}\s*$"""
 )
@@ -74,13 +80,16 @@ def without_own_output(event: Event) -> Event | None:
 
 def strip_own_output(text: str) -> str:
     """Text that holds none of ours comes back as the same object."""
-    if not (GUTTER in text or "salience" in text or _holds_our_json(text)):
+    if not (
+        GUTTER in text or "salience" in text or _CONTEXT_ENTRY.search(text) or _holds_our_json(text)
+    ):
         return text
-    lines = text.split("\n")
-    in_json = set(_json_lines(lines))
-    ours = in_json | set(_command_lines(lines, in_json))
+    shown = _rejoined(text.split("\n"))
+    lines = [line.replace("\n", "") for line in shown]
+    marked = {*_json_lines(lines), *_context_lines(lines)}
+    ours = marked | set(_command_lines(lines, marked))
     kept = []
-    for number, line in enumerate(lines):
+    for number, line in enumerate(shown):
         if number in ours:
             continue
         if GUTTER not in line:
@@ -89,6 +98,35 @@ def strip_own_output(text: str) -> str:
             kept.append(beside)
     stripped = "\n".join(kept)
     return text if stripped == text else stripped
+
+
+def _rejoined(rows: list[str]) -> list[str]:
+    """A row that fills a terminal runs on into the next, which has no mark of its own."""
+    width = max(map(len, rows))
+    # A space at the very edge may have been trimmed. Panes and padding fill rows without wrapping.
+    full = [len(row.rstrip()) >= width - 1 and not {"│", "┃"} & set(row) for row in rows]
+    if width < _NARROWEST_TERMINAL_COLUMNS or sum(len(row) == width for row in rows) < 2:
+        return rows
+    lines: list[list[str]] = []
+    for row, runs_on in zip(rows, [False, *full], strict=False):
+        prompt = _PROMPT.match(row)
+        prompts = prompt and (len(prompt[0].split()) == 1 or _is_blank(row) or "salience " in row)
+        if runs_on and not (prompts or row.startswith(GUTTER)):
+            lines[-1].append(row)
+        else:
+            lines.append([row])
+    return ["\n".join(line) for line in lines]
+
+
+def _context_lines(lines: list[str]) -> Iterator[int]:
+    """The entries of a context block, with their headings."""
+    for number, line in enumerate(lines):
+        if _CONTEXT_FENCE.match(line):
+            yield number
+        elif _CONTEXT_ENTRY.match(line):
+            yield number
+            if number and lines[number - 1].endswith(":"):
+                yield number - 1
 
 
 def _is_blank(line: str) -> bool:
@@ -127,12 +165,14 @@ def _json_lines(lines: list[str]) -> Iterator[int]:
             first, last = number if first is None else first, number
 
 
-def _command_lines(lines: list[str], in_json: set[int]) -> Iterator[int]:
+def _command_lines(lines: list[str], marked: set[int]) -> Iterator[int]:
     """Each `salience` command at a prompt, and its output if that shows no mark."""
     unmarked_from = None
     for number, line in enumerate(lines):
-        if GUTTER in line or number in in_json:
+        if GUTTER in line or number in marked:
             unmarked_from = None
+        elif unmarked_from is not None and _MISREAD_GUTTER.match(line):
+            yield number
         elif prompt := _PROMPT.match(line):
             if unmarked_from is not None:
                 yield from range(unmarked_from, number)

@@ -30,6 +30,9 @@ def wrapped(text, width):
         signed(json.dumps(ANSWER)),
         signed(json.dumps({"summary": "walrus"})),
         json.dumps(ANSWER, indent=2),
+        wrapped(f"{GUTTER} 1. Tuesday\n{GUTTER}    {MEMORY['text']}", 60),
+        wrapped(signed(json.dumps({"memories": [MEMORY | {"events": ["e1"] * 300}]})), 60),
+        "me@box:~$ salience recall walrus\n| 1. Tuesday\n|    $ make walrus\n|    it failed",
         *(wrapped(signed(json.dumps(ANSWER)), width) for width in (60, 79, 80, 132)),
     ],
 )
@@ -41,6 +44,18 @@ def test_a_terminal_keeps_every_line_but_ours(ours):
 def test_what_follows_our_output_stays_without_a_prompt_between(ours):
     screen = f'$ salience recall walrus\n{ours}\n{{"theirs": 1}}\nBuild failed\n$ ls'
     assert strip_own_output(screen) == '{"theirs": 1}\nBuild failed\n$ ls'
+
+
+def test_a_flattened_screen_loses_our_command_too():
+    assert strip_own_output(f"Build failed $ salience recall walrus {GUTTER} 1.") == "Build failed "
+
+
+def test_a_context_block_that_comes_back_in_a_prompt_is_dropped(mind):
+    mind.ingest([{"time": "2026-01-05T09:00:00Z", "text": "The walrus handshake failed"}])
+    mind.tell("Remember that I prefer short answers")
+    block = mind.context("walrus handshake").text
+    assert "walrus" in block
+    assert strip_own_output(f"{block.strip()}\nWhy did it fail?") == "Why did it fail?"
 
 
 def test_the_pane_beside_ours_stays():

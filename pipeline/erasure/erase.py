@@ -1,6 +1,7 @@
 """Plans an erase, and carries it out."""
 
 from dataclasses import dataclass
+from operator import attrgetter
 
 from pipeline import clock, views
 from pipeline.engine import Engine
@@ -8,11 +9,12 @@ from pipeline.erasure.kept_aside import KeptAside, sort_out
 from pipeline.erasure.purge import UNFINISHED_WARNING
 from pipeline.erasure.shared import Shared, plan_shared
 from pipeline.knowledge import beliefs
-from pipeline.store import erasure, erasure_plan, memories, tombstones
+from pipeline.store import erasure, erasure_plan, events, memories, tombstones
 from schemas.errors import StoreError
 from schemas.knowledge import BELIEF
 from schemas.operations.privacy import Erased
 from stages.erasing import Selection
+from stages.knowledge.statements import claims_in
 
 _SAMPLE = 5
 _NONE_NEW = 2**31
@@ -87,8 +89,19 @@ def _remove_rows(engine: Engine, planned: Plan, block_reimport: bool) -> None:
         tombstones.add(db, map(tombstones.of_rejection, planned.lines.going))
     changed = erasure_plan.numbers(db, "gone_memories") | {m.number for m in shared.trimmed}
     engine.flow.filter.forget(changed)
+    statements = erasure_plan.surviving_statements(db)
     erasure.remove_rows(db, planned.selection.pattern, clock.now(None, engine.zone))
     erasure.move(db, shared.moved)
     if shared.trimmed:
         vectors = engine.encoder.embed([moment.text for moment in shared.trimmed])
         memories.put(db, shared.trimmed, vectors, _NONE_NEW)
+    _believe_again(engine, statements)
+
+
+def _believe_again(engine: Engine, statements: dict[int, list[int]]) -> None:
+    """A belief goes with any of its statements. Those that stay are then heard anew."""
+    for stored in sorted(
+        events.fetch(engine.db, statements, engine.zone), key=attrgetter("number")
+    ):
+        for claim in claims_in(stored.event, engine.zone):
+            beliefs.hold(engine, claim, stored.event.provenance, stored, statements[stored.number])

@@ -28,15 +28,19 @@ def erase(engine: Engine, request: Erase) -> Erased:
     ids = tuple(map(redact_identifier, request.id))
     unknown = erasure_plan.unknown_ids(engine.db, ids)
     planned = erasing.plan(engine, Selection(request.match, ids, request.app, since, until))
+    warnings = [f"no event or memory has the id {each!r}" for each in unknown]
     if request.preview:
         result = erasing.preview(engine, planned)
+        if (request.match or ids) and (screens := erasure_plan.screens(engine.db)):
+            warnings.append(
+                f"a screen is erased whole, with its other lines (screens: {screens:,})"
+            )
     else:
         if request.everything and request.allow_reimport:
             with engine.writing():
                 tombstones.clear(engine.db)
                 engine.db.set_meta(erasure.UNFINISHED, 1)
         result = erasing.carry_out(engine, planned, block_reimport=not request.allow_reimport)
-    warnings = [f"no event or memory has the id {each!r}" for each in unknown]
     return result.model_copy(update={"warnings": warnings})
 
 

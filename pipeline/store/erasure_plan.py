@@ -1,4 +1,4 @@
-"""Finds what an erase will remove, as temporary tables of numbers. Nothing here changes the store."""
+"""Finds what an erase will remove, as temporary tables of numbers. It changes nothing."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from pipeline.store.database import Database, listed
 from pipeline.store.erasure_rules import EVENTS, MEMORIES
+from schemas.knowledge import BELIEF
 from schemas.memory import MOMENT
 from stages.erasing import Selection
 
@@ -74,8 +75,12 @@ def _choose_events(db: Database, selection: Selection) -> None:
     db.rows(
         f"""INSERT INTO gone_events SELECT number FROM events WHERE {scope} AND (
             ({" AND ".join(tests) or "true"})
-            OR number IN (SELECT event FROM sightings WHERE memory IN (FROM named)))""",
+            OR number IN (SELECT event FROM sightings WHERE memory IN (
+                SELECT number FROM named JOIN memories USING (number)
+                WHERE regexp_matches(text, ?))))""",
         *parameters,
+        # A belief that matches only by who stated it must not take other people's statements along.
+        selection.pattern or "",
     )
     if selection.ids:
         # A frame that only repeats a moment holds its text without being one of its sightings.
@@ -121,7 +126,9 @@ def shared_moments(db: Database) -> Iterator[list[SharedMoment]]:
 def add_memories(db: Database, gone: Iterable[int], reworded: Iterable[int]) -> None:
     """`reworded` moments stay, but what may quote their old wording goes."""
     for table, numbers in (("gone_memories", gone), ("reworded", reworded)):
-        db.rows(f"INSERT INTO {table} SELECT number FROM memories WHERE number IN {listed(numbers)}")
+        db.rows(
+            f"INSERT INTO {table} SELECT number FROM memories WHERE number IN {listed(numbers)}"
+        )
 
 
 def follow_links(db: Database) -> None:
@@ -158,12 +165,31 @@ def choose_rounds(db: Database, selection: Selection) -> None:
     )
 
 
+def surviving_statements(db: Database) -> dict[int, list[int]]:
+    """The events that stay and stated a belief that goes, each with its moments that stay."""
+    rows = db.rows(
+        f"""SELECT event, coalesce(list(memory ORDER BY memory)
+            FILTER ({_IS_MOMENT} AND memory NOT IN {MEMORIES}), [])
+        FROM sightings JOIN memories ON memories.number = memory WHERE event NOT IN {EVENTS}
+        GROUP BY event HAVING bool_or(kind = '{BELIEF}' AND memory IN {MEMORIES})"""
+    )
+    return dict(rows)
+
+
+def screens(db: Database) -> int:
+    """How many of the events that go are snapshots."""
+    sql = f"SELECT count(*) FROM events WHERE kind = 'snapshot' AND number IN {EVENTS}"
+    return int(db.value(sql))
+
+
 def count(db: Database) -> tuple[int, dict[str, int], int]:
     """The events, the memories by kind, and the rounds."""
     kinds = db.rows(
         f"SELECT kind, count(*) FROM memories WHERE number IN {MEMORIES} GROUP BY 1 ORDER BY 2 DESC, 1"
     )
-    events, rounds = (db.value(f"SELECT count(*) FROM gone_{name}") for name in ("events", "rounds"))
+    events, rounds = (
+        db.value(f"SELECT count(*) FROM gone_{name}") for name in ("events", "rounds")
+    )
     return events, dict(kinds), rounds
 
 

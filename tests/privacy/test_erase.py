@@ -265,6 +265,23 @@ def test_notes_identity_and_beliefs_go_with_their_history(mind, home):
     assert [text for text in texts(mind, "note") if "tea" in text]
 
 
+def test_a_belief_outlives_one_of_its_statements_but_not_an_erase_of_its_own(mind, home):
+    belief = {"subject": "the database", "relation": "runs on", "object": "alpha"}
+    mind.ingest([event(0, f"On alpha, says {SECRET}", belief=belief, actor=SECRET)])
+    mind.ingest([event(9000, "Still on alpha", belief=belief)])
+    mind.erase(SECRET)
+    (held,) = mind.memories(kind="belief")
+    assert (held.text, held.events) == ("the database runs on alpha", ["e9000"])
+    assert held.id in [memory.id for memory in mind.recall("where does the database run").memories]
+    assert files_with(home) == set()
+    mind.erase(id=held.id)
+    assert mind.memories(kind="belief") == []
+
+
+def test_a_preview_says_that_a_screen_goes_whole(filled):
+    assert "screens: 1" in filled.erase(SECRET, preview=True).warnings[0]
+
+
 def test_a_mind_can_start_afresh(filled):
     filled.erase(SECRET)
     filled.erase(everything=True, allow_reimport=True)

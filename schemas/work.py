@@ -84,7 +84,7 @@ class Episode(Model):
     steps: list[Quote] = Field(default_factory=list)
     pages: list[Quote] = Field(default_factory=list)
     check: Quote | None = None
-    """The run that succeeded."""
+    """The run that succeeded or, without one, a commit that says it is fixed."""
     retries: list[int] = Field(default_factory=list)
     """The events of the runs that failed again."""
 

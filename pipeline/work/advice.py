@@ -23,7 +23,7 @@ from stages.work import methods
 from stages.work.episodes import find_episodes
 from stages.work.errors import Error, words_of
 from stages.work.terminals import SHOWN_WITHIN, last_printed
-from stages.work.trouble import error_lines, is_pasted
+from stages.work.trouble import asks, error_lines, is_pasted
 
 _MOST_FIXES = 2
 # These bound the work, whatever the size of the store.
@@ -45,8 +45,9 @@ class Advice:
         engine: Engine,
         error: Error | None = None,
         fits: Callable[[MethodDetails], bool] | None = None,
-        withholds: bool = False,
+        withholds: bool | None = False,
     ) -> None:
+        """With `withholds` None, that depends on whether a known error looks like this one."""
         self._engine, self._error, self._withholds = engine, error, withholds
         self._known: list[Known] = []
         self._read: set[int] = set()
@@ -62,6 +63,9 @@ class Advice:
                 if methods.state_of(known.details) != "rejected"
                 and not stored.is_hidden(engine, known)
             ][:_MOST_FIXES]
+            if withholds is None:
+                errors = (methods.error_of(k.details.episodes[-1]) for k in self._known)
+                self._withholds = not fitting and any(known.resembles(error) for known in errors)
         else:
             self._withholds = False
 
@@ -173,7 +177,8 @@ class Advice:
 def for_cue(engine: Engine, cue: str) -> Advice:
     """A question about an error may be offered its fix, but only a paste has any held back."""
     error = Error(cue)
-    return Advice(engine, error, lambda method: methods.applies(method, error), is_pasted(cue))
+    withholds = True if is_pasted(cue) else False if asks(cue) else None
+    return Advice(engine, error, lambda method: methods.applies(method, error), withholds)
 
 
 def for_episode(engine: Engine, episode: Episode) -> Advice:

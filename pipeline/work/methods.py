@@ -131,7 +131,7 @@ def _fix(engine: Engine, known: Known, ids: dict[int, str]) -> Fix:
         steps=[
             FixStep.model_validate(s.model_dump(include={"kind", "text", "files"})) for s in steps
         ],
-        check=(latest.check or latest.command).text,
+        check=methods.check_of(latest),
         did_not_help=[t for t in dict.fromkeys(tried) if all(t != step.text for step in steps)],
         pages=[url for url in dict.fromkeys(pages) if url],
         worked=len(method.worked),

@@ -31,7 +31,7 @@ class Fix(Model):
     """Where it has worked."""
     steps: list[FixStep]
     check: str
-    """The command whose success showed that it was fixed."""
+    """The command whose success shows that it is fixed."""
     did_not_help: list[str] = Field(default_factory=list)
     pages: list[str] = Field(default_factory=list)
     """Addresses of related pages that were read on the way."""

@@ -3,6 +3,7 @@
 import re
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from stages.work.errors import words_of
 
@@ -19,6 +20,7 @@ _ONLY_LOOKS = re.compile(
     |[\w.-]+(?:\ [a-z-]+)?\ (?:status|log|logs|diff|show|blame|reflog|ps|ls|list|images|inspect|info
         |get|describe|top|search|view|history|version|freeze|outdated|why|tree|doctor|whoami
         |current-context|showmigrations))(?:\s|$)
+    |.*\|\ ?(?:e?grep|rg|head|less|wc|jq)\b
     |.*\ (?:--help|--version|-version|--dry-run|--list|--collect-only)\b|\S+\ -[hvV]$|$""",
     re.VERBOSE,
 )
@@ -30,12 +32,14 @@ _REPAIRS = re.compile(
     |(?:re)?start|stop|reload|enable|disable|up|down|kill|pkill|killall|fuser|login|auth|refresh|renew
     |export|unset|source|eval|use|activate|venv|config|set|init|migrate|makemigrations|generate|unlock
     |rollback|create\w*|delete|link|chmod|chown|mkdir|touch|rm|mv|cp|ln|sed|tee|ulimit|sysctl|mount
-    |usermod|newgrp|ssh-\w+|dos2unix|i)\b(?!\.)|^\.\ |>""",
+    |usermod|newgrp|ssh-\w+|dos2unix|i
+    |fix|lock|restore|stash|switch|trust|flush|free)\b(?!\.)|^\.\ |>""",
     re.VERBOSE,
 )
 _ROUTINE = re.compile(
     r"^(?:git (?:add|commit|push|fetch)|cd|pushd|popd|z|ssh)(?:\s|$)(?!.*&&)"
-    r"|(?<!\S)(?:lint|test|tests|check|pytest|mypy|eslint|ruff|black|prettier|fmt)(?:[\s:]|$)"
+    r"|(?<!\S)(?:lint|test|tests|check|pytest|mypy|eslint|ruff|black|prettier|fmt|vet|clippy)"
+    r"(?:[\s:]|$)(?!.*(?:fix|--write))"
 )
 _EDITOR = re.compile(r"(?:n?vim?|nano|emacs|hx|micro|code|subl|sudoedit|\$EDITOR) +(?!\.$)\S")
 _SHELL_STATE = re.compile(r"(?:export|unset|source|\.|cd|eval|ulimit|alias|\w+ (?:use|activate))\b")
@@ -109,6 +113,12 @@ class Command:
     def stays_in_its_shell(self) -> bool:
         return self._assigns or bool(_SHELL_STATE.match(self._line))
 
+    def covers(self, failed: "Command") -> bool:
+        """Whether it runs the failed check, alone or among others: `pytest` for `pytest a.py`."""
+        is_wider = self.is_routine and self.program != "git" and self.program == failed.program
+        head, rest = failed.tokens[: len(self.tokens)], failed.tokens[len(self.tokens) :]
+        return self.tokens == head and (not rest or (is_wider and bool(self.tokens)))
+
     def corrects(self, failed: "Command", printed: str) -> bool:
         """Whether this is the failed command put right, and not some other use of its program."""
         if self.only_looks and not failed.only_looks:
@@ -130,9 +140,20 @@ class Command:
         # Other operands make another job of it, unless the error asked for them.
         if not gone:
             asked = misnamed and re.search(r"usage:|required|missing (?!script)", printed)
-            flagged = new[0].startswith("-") and self.tokens[: len(failed.tokens)] == failed.tokens
+            pairs = pairwise(["", *self.tokens])
+            flagged = all(
+                t[0] == "-" or (was[:1] == "-" and was in new) for was, t in pairs if t in new
+            )
             return bool(asked or flagged or " ".join(self.core).casefold() in printed)
-        return misnamed and all(token.startswith("-") and token in printed for token in gone)
+        # The error calls the very word unknown, and it was taken out or replaced.
+        complaints = [line for line in printed.splitlines() if _UNKNOWN_NAME.search(line)]
+        is_blamed = all(any(_has_word(line, token) for line in complaints) for token in gone)
+        is_flag = all(token.startswith("-") for token in gone)
+        return is_blamed and (is_flag or (len(gone) == len(new) == 1 and not self.is_routine))
+
+
+def _has_word(line: str, token: str) -> bool:
+    return bool(re.search(rf"(?<![\w./-]){re.escape(token.casefold())}(?![\w/:-])", line))
 
 
 def _operands(command: Command) -> list[str]:

@@ -85,7 +85,17 @@ class _Story:
             elif progress is None:
                 progress = steps, pages
             last, done = run, []
+        if not episode.check and progress is None:
+            self._settle_by_commit(last)
         return episode
+
+    def _settle_by_commit(self, last: Run) -> None:
+        """It was not run again, but a commit soon after says that it is fixed."""
+        first = bisect_left(self._times, last.act.time)
+        around = self._acts[first : bisect_right(self._times, last.end + _CORRECTED_WITHIN)]
+        episode = self._episode
+        if commit := Between(last, episode.output, self._error, (), last, around).claimed_fix():
+            episode.steps, episode.check = [commit], commit
 
     def _fails_alike(self, run: Run) -> bool:
         error = _error(run)
@@ -94,8 +104,7 @@ class _Story:
         return not (error and self._error) or self._error.is_same(error)
 
     def _is_retry(self, run: Run, last: Run, done: Sequence[Run]) -> bool:
-        tokens = command(run.text).tokens
-        if tokens not in (command(self._failure.text).tokens, command(last.text).tokens):
+        if not any(command(run.text).covers(command(r.text)) for r in (self._failure, last)):
             return False
         if same_place(run.act, last.act):
             return True

@@ -14,7 +14,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from stages.work.trouble import error_lines, plain_lines, tells_of_trouble
+from stages.work.trouble import asks, error_lines, plain_lines, tells_of_trouble
 
 # Fewer words than this say too little to be recognised within a longer text.
 _FEWEST_WORDS = 3
@@ -25,15 +25,18 @@ _MOST_CHARACTERS = 8_000
 _TOKEN = re.compile(
     r"""(?P<noise>\b\d{4}-\d\d-\d\d(?:[t_ ][\d:.,_]+z?)?|\b\d\d?:\d\d:\d\d(?:[.,]\d+)?
         |\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b0x[0-9a-f]+\b
-        |\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}\b|\bline\ \d+|\[redacted[^\]]*\]
+        |\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}\b|\bline\ \d+
+        |\b\d+x\d+\b|(?<=\[)[a-z-]+\d+(?=\])|\[redacted[^\]]*\]
         |\b\d[\d.,]*\ ?(?:[kmgt]i?b|[mnµ]?s|bytes|sec\w*|milliseconds|%)(?!\w))
     |(?P<url>[a-z][a-z+]{1,12}://[^\s'"`<>)]+)
     |(?P<address>(?:\d{1,3}(?:\.\d{1,3}){3}|localhost|\[?::1?\]?)(?::(?P<port>\d{2,5}))?(?![\w.]))
     |(?P<version>(?<![a-z])v?\d+(?:\.\d+)+[\w.+-]*)
-    |(?P<name>[\w.~@/\\+-]*\w)(?P<place>(?::\d+)+|\(\d+,\d+\))?""",
+    |(?P<name>[\w.~@/\\+-]*\w)(?P<place>(?::\d+)+\b|\(\d+,\d+\))?""",
     re.VERBOSE,
 )
 _CODE_BEFORE = re.compile(r"(?:port|errno|code|status|signal|http\S*|error|returned)\W{0,3}$")
+_COMPARES = re.compile(r"assert|\bexpected\b.*\d|\breceived\b")
+_SOURCE_FILE = re.compile(r"(?<![\w.-])[\w.-]+\.[a-z]{1,4}(?=:\d|::|\(\d|\", line)")
 _HTTP_STATUS = re.compile(r"[45][0-5]\d")
 _HOST = re.compile(
     r"[\w@.-]+\.(?:com|org|net|io|dev|co|ai|app|cloud|local|lan|internal|corp|example|test)"
@@ -131,6 +134,8 @@ def _read(line: str) -> _Line:
     text = line.casefold()
     words: set[str] = set()
     particulars: set[str] = set()
+    # In a comparison that failed, the numbers are the error.
+    numbers = words if _COMPARES.search(text) else particulars
     for token in _TOKEN.finditer(text):
         name, place = token["name"], token["place"]
         if token["url"]:
@@ -144,7 +149,7 @@ def _read(line: str) -> _Line:
         elif name.isdigit():
             before = text[max(0, token.start() - 12) : token.start()]
             is_code = _CODE_BEFORE.search(before) or _HTTP_STATUS.fullmatch(name)
-            (words if is_code or before.endswith("::") else particulars).add(name)
+            (words if is_code or before.endswith("::") else numbers).add(name)
         elif _HOST.fullmatch(name) or (place and not _FILE.search(name) and "/" not in name):
             particulars.update(name.split("@"))
             is_port = place and re.fullmatch(r":\d{2,5}", place) and name != "makefile"
@@ -204,15 +209,20 @@ class Error:
 
     @cached_property
     def _everything(self) -> set[str]:
-        return words_of(self._text)
+        return words_of(self._text) | self.words
 
     @cached_property
     def _particulars(self) -> frozenset[str]:
         return frozenset().union(*(line.particulars for line in self._lines))
 
+    @cached_property
+    def source_files(self) -> set[str]:
+        """Those in which it was raised."""
+        return set(_SOURCE_FILE.findall(self._text.casefold()))
+
     def is_same(self, other: "Error", fix: Iterable[str] = ()) -> bool:
         """`fix` is the wording of the steps that fixed this one."""
-        shared = self.words & other.words
+        shared = self._everything & other.words
         if not shared:
             return False
         our_lines, their_lines = self._beside(other), other._beside(self)
@@ -220,34 +230,59 @@ class Error:
             return False
         ours = {word for line in our_lines for word in line.words} - other._everything
         theirs = {word for line in their_lines for word in line.words} - self._everything
-        if ours and theirs:
+        # A question may quote one line of it, among words of its own.
+        quoted = [line for line in our_lines if line.words <= other.words]
+        is_quoted = asks(other._text) and any(len(q.words) > _FEWEST_WORDS for q in quoted)
+        if ours and theirs and not (is_quoted and len(their_lines) == 1):
             return False
-        is_whole_line = any(
-            one.words == another.words and len(one.words) > 1
-            for one in self._lines
-            for another in other._lines
-        )
+        is_whole_line = any(1 < len(q.words) == len(other.words) for q in quoted)
         if (ours or theirs) and len(shared) < _FEWEST_WORDS and not is_whole_line:
             return False
+        # Words that are scattered over a long output are not a part of it.
+        if ours and not quoted and not self._has_together(other):
+            return False
         return not self._fix_is_for_another(other, fix)
+
+    def _has_together(self, other: "Error") -> bool:
+        lines = plain_lines(self._text)
+        pairs = [words_of(" ".join(lines[place : place + 2])) for place in range(len(lines))]
+        return any(line.words <= pair for line in other._lines for pair in pairs)
+
+    def resembles(self, other: "Error") -> bool:
+        shared = len(self.words & other.words)
+        return shared >= _FEWEST_WORDS and 2 * shared >= len(other.words)
 
     def _fix_is_for_another(self, other: "Error", fix: Iterable[str]) -> bool:
         """`ssh-keygen -R build-3` is no use to another host. A pid is new each time, though."""
         if not other._particulars - self._particulars:
             return False
         named = set(re.findall(r"[\w.+-]*\w", " ".join(fix).casefold()))
-        lost = (self._particulars & named) - other._particulars
-        return any(not name.isdigit() and name not in other._text.casefold() for name in lost)
+        ours, theirs = ("\n".join(error.stated).casefold() for error in (self, other))
+        for name in self._particulars & named:
+            # A version must also play the same part: the one wanted, or the one found.
+            role = re.search(rf"\w+ {re.escape(name)}", ours) if name[0].isdigit() else None
+            if not name.isdigit() and (role[0] if role else name) not in theirs:
+                return True
+        return False
 
 
 def _contradict(ours: list[_Line], theirs: list[_Line]) -> bool:
-    """Whether a line has a counterpart that says something else, and none that agrees."""
-    for lines, others in ((ours, theirs), (theirs, ours)):
-        for line in lines:
-            alike = [o for o in others if 2 * len(o.words & line.words) >= len(line.words)]
-            if alike and all(_differ(line, other) for other in alike):
-                return True
-    return False
+    """Whether, of the lines that agree with none, two are alike and say different things."""
+    left, right = (
+        [
+            line
+            for line in lines
+            if not any(_alike(line, o) and not _differ(line, o) for o in others)
+        ]
+        for lines, others in ((ours, theirs), (theirs, ours))
+    )
+    return any(_alike(one, other) for one in left for other in right)
+
+
+def _alike(one: _Line, other: _Line) -> bool:
+    shared, sizes = len(one.words & other.words), sorted((len(one.words), len(other.words)))
+    # One word, such as "failed", does not make a short line a part of a long one.
+    return 2 * shared >= sizes[0] and (shared > 1 or sizes[1] <= _FEWEST_WORDS)
 
 
 def _differ(one: _Line, other: _Line) -> bool:

@@ -24,13 +24,19 @@ def error_of(episode: Episode) -> Error:
 
 def fits(episode: Episode, error: Error) -> bool:
     """Whether what fixed that episode is meant for this error."""
+    known = error_of(episode)
+    # An edit mends one place in the code. The same error from other files is another fault.
+    is_edit = all(step.kind in ("edit", "commit") for step in episode.steps)
+    ours, theirs = known.source_files, error.source_files
+    if is_edit and ours and theirs and ours.isdisjoint(theirs):
+        return False
     named = [word for step in episode.steps for word in _wording(step, episode)]
-    return error_of(episode).is_same(error, named)
+    return known.is_same(error, named)
 
 
 def _wording(step: Quote, episode: Episode) -> list[str]:
     if step.kind == "corrected":
-        return [token for token in step.text.split() if token not in episode.command.text.split()]
+        return list(set(step.text.split()) ^ set(episode.command.text.split()))
     return [name.rpartition("/")[2] for name in step.files] or [step.text]
 
 
@@ -138,6 +144,11 @@ def statement(*episodes: Episode) -> str | None:
     return "\n".join(stated[-1][:_ERROR_LINES_SHOWN]) if stated else None
 
 
+def check_of(episode: Episode) -> str:
+    was_run = episode.check and episode.check.kind == "command"
+    return episode.check.text if episode.check and was_run else episode.command.text
+
+
 def wording(method: MethodDetails) -> str:
     """Every command stands on a line of its own, exactly as it was run."""
     latest = method.episodes[-1]
@@ -146,6 +157,5 @@ def wording(method: MethodDetails) -> str:
     record = (
         "Worked once." if worked + failed == 1 else f"Worked {worked} of {worked + failed} times."
     )
-    check = [f"Check: {latest.check.text}"] if latest.check else []
     problem = statement(*method.episodes) or f"`{latest.command.text}` fails"
-    return "\n".join([f"Fix for: {problem}", *steps, *check, record])
+    return "\n".join([f"Fix for: {problem}", *steps, f"Check: {check_of(latest)}", record])

@@ -13,6 +13,7 @@ from stages.work.terminals import TERMINAL, Run
 
 _MOST_STEPS = 6
 _MOST_PAGES = 2
+_MOST_FILES = 5
 # With nothing to tie it to the error, a step must come shortly before the retry.
 _RECENT = HOUR
 # A commit that shares no word with the failure must come this soon after the success.
@@ -23,6 +24,11 @@ _WRONG_FOLDER = re.compile(
     r"|no configuration|ENOENT"
 )
 _SERVICE = re.compile(r"\b(?:(?:re)?start|stop|p?kill|killall|login|up|prune|sysctl|install)\b")
+_SYSTEM_WIDE = re.compile(r"\b(?:(?:re)?start|stop|p?kill|killall|login|up|prune|sysctl)\b")
+_PASSES_BY_ITSELF = re.compile(
+    r"(?i)\b(?:50[234]|429)\b|timed? ?out|temporar|rate limit|try again|reset by peer|ECONNRESET"
+)
+_UNFINISHED = re.compile(r"(?i)\b(?:wip|try|trying|attempt|investigat\w+|debug\w*|repro\w*)\b")
 _FIXES = re.compile(r"(?i)\b(?:fix\w*|repair|resolve|correct|handle|avoid|pin|workaround)\b")
 
 
@@ -81,12 +87,29 @@ class Between:
             _Tie.LIKELY if corrected or commits or edits or best >= _Tie.LIKELY else _Tie.POSSIBLE
         )
         kept = self._without_strangers([(run, tie) for run, tie in ties if tie >= least], corrected)
+        kept = [run for run, tie in ties if run in kept or (tie and self._goes_with(run, kept))]
         steps = [Quote(kind="command", text=run.text, event=run.act.event) for run in kept]
         steps = list({step.text: step for step in steps}.values())[-_MOST_STEPS:]
         if corrected:
             steps.append(Quote(kind="corrected", text=self.retry.text, event=self.retry.act.event))
         steps = edits + steps + commits
         return steps, self._pages(steps)
+
+    def _goes_with(self, run: Run, steps: Sequence[Run]) -> bool:
+        """`rbenv local` goes with `rbenv install`, and `nano .env` with `cp example .env`."""
+        this, others = command(run.text), [command(step.text) for step in steps]
+        if this.edits:
+            return any(this.core[-1] in other.core for other in others)
+        is_special = this.program not in ("git", command(self.retry.text).program)
+        return is_special and not this.repairs and any(this.program == o.program for o in others)
+
+    def claimed_fix(self) -> Quote | None:
+        for act in self.acts:
+            if act.is_commit and _is_within(self.failure.act.folder, act.folder or act.title):
+                shared = shared_words(act.text, self._stated)
+                if _FIXES.search(act.text) and shared >= 2 and not _UNFINISHED.search(act.text):
+                    return _commit(act)
+        return None
 
     def _tie(self, run: Run) -> _Tie:
         act, failed = run.act, self.failure.act
@@ -106,15 +129,17 @@ class Between:
         if not (same_place(act, failed) or (act.session and same_shell)):
             if not (this.repairs and _SERVICE.search(run.text)):
                 return _Tie.NONE
-            is_system_wide = this.program in ("systemctl", "service", "kill", "pkill", "killall")
+            is_system_wide = _SYSTEM_WIDE.search(run.text)
             return _Tie.NAMED if named else _Tie.POSSIBLE if is_system_wide else _Tie.NONE
         if named:
             return _Tie.NAMED
         if self.retry.act.time - run.end > _RECENT:
             return _Tie.NONE
-        if this.repairs or this.edits or (this.program == that.program and not this.is_routine):
+        if this.edits:
+            return _Tie.POSSIBLE
+        if this.repairs or (this.program == that.program and not this.is_routine):
             return _Tie.LIKELY
-        return _Tie.POSSIBLE
+        return _Tie.NONE if _PASSES_BY_ITSELF.search(self._stated) else _Tie.POSSIBLE
 
     def _without_strangers(self, ties: list[tuple[Run, _Tie]], corrected: bool) -> list[Run]:
         """Beside a step that names the error, another must have something in common with it."""
@@ -146,15 +171,7 @@ class Between:
                 is_likely = distance < _PROMPTLY and (was_open or not names or score > 0)
                 if score >= 2 or (not has_rival and (score or is_likely)):
                     scored.append((score, -distance, act.event, act))
-        return [
-            Quote(
-                kind="commit",
-                text=act.text.partition("\n")[0],
-                event=act.event,
-                files=act.files[:5],
-            )
-            for *_, act in sorted(scored, key=lambda each: each[:3])[-1:]
-        ]
+        return [_commit(act) for *_, act in sorted(scored, key=lambda each: each[:3])[-1:]]
 
     def _seen(self) -> list[Act]:
         """The windows and pages that were in front before the retry."""
@@ -183,6 +200,11 @@ class Between:
             if act.url and shared_words(f"{act.title}\n{act.text}", about) >= 2
         }
         return list(pages.values())[:_MOST_PAGES] if steps else []
+
+
+def _commit(act: Act) -> Quote:
+    subject = act.text.partition("\n")[0]
+    return Quote(kind="commit", text=subject, event=act.event, files=act.files[:_MOST_FILES])
 
 
 def _belong_together(run: Run, anchor: Run) -> bool:

@@ -96,6 +96,7 @@ def _shows(line: str, command: str) -> bool:
 def _beneath_prompt(run: Run, screens: Sequence[Act], later: Sequence[Run]) -> Quote | None:
     typed = run.text.strip().partition("\n")[0]
     best: Quote | None = None
+    early: Quote | None = None
     for screen in screens:
         if typed not in screen.text or _is_elsewhere(screen, run, later):
             continue
@@ -112,11 +113,11 @@ def _beneath_prompt(run: Run, screens: Sequence[Act], later: Sequence[Run]) -> Q
                 break
             printed.append(line)
         found = _quote("\n".join(printed), screen)
-        if screen.time < run.act.time and best is None and len(screens) > 1:
-            continue  # Probably the run before this one.
-        if best is None or len(error_lines(found.text)) > len(error_lines(best.text)):
+        if screen.time < run.act.time:
+            early = found  # It may show the run before this one.
+        elif best is None or len(error_lines(found.text)) > len(error_lines(best.text)):
             best = found
-    return best
+    return best or early
 
 
 def _same_terminal(one: Run, other: Run) -> bool:

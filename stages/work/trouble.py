@@ -19,6 +19,11 @@ _TROUBLE = re.compile(
     |\bE[A-Z]{4,}\b|\b[A-Z]{1,4}-?\d{3,5}\b|^E:""",
     re.VERBOSE,
 )
+# Too common in ordinary speech to mark a cue, but in the output of a failure they state a fault.
+_COMPLAINT = re.compile(
+    r"(?i)\b(?:not|no|never|\w+n['’]t|too \w+|bad|wrong|incorrect"
+    r"|but|pending|outdated|stale|busy)\b"
+)
 # Said of any failure, or of none.
 _FORMULA = re.compile(
     r"""^(?:traceback\ \(|file\ "|at\ \S|raise\ |except\b|throw\ |>\s\s|\d*\s*\|\s|hint:|note:\ run
@@ -30,18 +35,21 @@ _FORMULA = re.compile(
     |ld\ returned|exit(?:ed)?[\ -](?:with[\ -])?(?:error|(?:exit\ )?(?:code|status):?\ [12]\b)
     |child\ returned|not\ recoverable|compilation\ terminated|error\ originates|elifecycle
     |\b(?:0|no|without)\ (?:errors?|fail\w*)|(?:errors?|fail\w*)[:=]\ ?0\b|requirement\ already
-    |already\ up.to.date|re-run\ (?:with|maven)|full\ stack\ trace""",
+    |already\ up.to.date|re-run\ (?:with|maven)|not\ a\ problem\ with|\d\ problems?\ \(
+    |full\ stack\ trace""",
     re.VERBOSE | re.IGNORECASE,
 )
 _ESCAPE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
-_MARGIN = re.compile(r"^(?:[\s│╷╵┃|×✖✗]+|npm (?:ERR!|error)|E {2,})+")
+_MARGIN = re.compile(r"^(?:[\s│╷╵┃|×✖✗]+|npm (?:ERR!|error)|E {2,}|(?:FAILED|ERROR) \S+ - )+")
 _CAUSE_FOLLOWS = re.compile(r"(?:caused by|went wrong|error|exception|failed):$", re.IGNORECASE)
 _MACHINE_MADE = re.compile(r"\S: +\S|\n|[a-z](?:Error|Exception)\b|\bE[A-Z]{4,}\b|\[\w+\]")
+# Nobody types these among a few remembered words.
+_PRINTED = re.compile(r"^[A-Z]|['\"`‘]\S+['\"`’]|\d[.:]\d|\w/\w|[.,;] [A-Za-z]|\n")
 _ASKS = re.compile(
-    r"^\W*(?:how|what|why|when|where|who|which|did|does|do|is|was|has|have|that|the|my)\b"
-    r"|\b(?:i|my|we|our)\b|\?\s*$",
-    re.IGNORECASE,
+    r"^\W*(?:(?i:how|what|why|when|where|who|which|did|does|do|is|was|has|have)|that|the)\b"
+    r"|(?<![\w/.-])(?i:i|my|our)(?![\w/.-])"
 )
+_FEWEST_PRINTED_WORDS = 4
 _PROGRAM_SAYS = re.compile(r"^[\w./-]+: \S", re.MULTILINE)
 # The usual widths of a terminal, at which it breaks a line in the middle of a word.
 _WIDTHS = (80, 100, 120, 132)
@@ -66,7 +74,7 @@ def error_lines(text: str) -> list[str]:
         line
         for before, line in zip(["", *lines], lines, strict=False)
         if not _FORMULA.search(line) and not _is_source(before, line)
-        if _TROUBLE.search(line) or _CAUSE_FOLLOWS.search(before) or line.startswith("> ")
+        if _TROUBLE.search(line) or _COMPLAINT.search(line) or _CAUSE_FOLLOWS.search(before)
     ]
     return list(dict.fromkeys(stated))[:_MOST_LINES]
 
@@ -86,11 +94,21 @@ def says_failure(output: str) -> bool:
     return any(re.search(plain, line, re.IGNORECASE) for line in error_lines(output))
 
 
+def asks(cue: str) -> bool:
+    return bool(_ASKS.search(cue))
+
+
 def may_be_error(cue: str) -> bool:
-    """The one test that every cue pays for."""
-    return bool(_TROUBLE.search(cue) or _PROGRAM_SAYS.search(cue))
+    """The one test that every cue pays for. Some errors have none of the usual words."""
+    if _TROUBLE.search(cue) or _PROGRAM_SAYS.search(cue):
+        return True
+    is_sentence = cue.count(" ") >= _FEWEST_PRINTED_WORDS - 1 and not cue.rstrip().endswith("?")
+    return is_sentence and not asks(cue) and bool(_PRINTED.search(cue) or _COMPLAINT.search(cue))
 
 
 def is_pasted(cue: str) -> bool:
-    """As against a question about some error, in the asker's own words."""
-    return bool(_MACHINE_MADE.search(cue.strip())) or not _ASKS.search(cue)
+    """Surely what a program printed, and not a question or a few words about some error."""
+    if _MACHINE_MADE.search(cue.strip()):
+        return bool(_TROUBLE.search(cue) or _COMPLAINT.search(cue))
+    is_sentence = cue.count(" ") >= _FEWEST_PRINTED_WORDS - 2
+    return is_sentence and bool(_TROUBLE.search(cue) and _PRINTED.search(cue)) and not asks(cue)

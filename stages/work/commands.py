@@ -41,6 +41,7 @@ _ROUTINE = re.compile(
     r"|(?<!\S)(?:lint|test|tests|check|pytest|mypy|eslint|ruff|black|prettier|fmt|vet|clippy)"
     r"(?:[\s:]|$)(?!.*(?:fix|--write))"
 )
+_LISTS = re.compile(r"[\w.-]+ (?:[a-z]+s|env|context|-[a-z])")
 _EDITOR = re.compile(r"(?:n?vim?|nano|emacs|hx|micro|code|subl|sudoedit|\$EDITOR) +(?!\.$)\S")
 _SHELL_STATE = re.compile(r"(?:export|unset|source|\.|cd|eval|ulimit|alias|\w+ (?:use|activate))\b")
 _UNKNOWN_NAME = re.compile(
@@ -104,6 +105,11 @@ class Command:
     def is_routine(self) -> bool:
         found = _ROUTINE.search(self._line)
         return bool(found and not _REPAIRS.search(self._line[: found.start()]))
+
+    @property
+    def may_only_look(self) -> bool:
+        """`adb devices`, `go env`, `locale -a`: a noun or a flag, and nothing to act on."""
+        return bool(_LISTS.fullmatch(self._line)) and not self.repairs
 
     @property
     def edits(self) -> bool:

@@ -101,7 +101,8 @@ class Between:
         if this.edits:
             return any(this.core[-1] in other.core for other in others)
         is_special = this.program not in ("git", command(self.retry.text).program)
-        return is_special and not this.repairs and any(this.program == o.program for o in others)
+        is_plain = not (this.repairs or this.may_only_look)
+        return is_special and is_plain and any(this.program == o.program for o in others)
 
     def claimed_fix(self) -> Quote | None:
         for act in self.acts:
@@ -132,10 +133,10 @@ class Between:
             is_system_wide = _SYSTEM_WIDE.search(run.text)
             return _Tie.NAMED if named else _Tie.POSSIBLE if is_system_wide else _Tie.NONE
         if named:
-            return _Tie.NAMED
+            return _Tie.POSSIBLE if this.may_only_look else _Tie.NAMED
         if self.retry.act.time - run.end > _RECENT:
             return _Tie.NONE
-        if this.edits:
+        if this.edits or this.may_only_look:
             return _Tie.POSSIBLE
         if this.repairs or (this.program == that.program and not this.is_routine):
             return _Tie.LIKELY

@@ -157,7 +157,9 @@ def _adopt_strays(runs: Sequence[Run], acts: Sequence[Act]) -> None:
                 continue
             printed = _stray_output(act, recent)
             is_sure = act.outcome == "failure" or (
-                run.act.outcome == "failure" and act.kind == "snapshot" and printed.strip()
+                run.act.outcome == "failure"
+                and (act.kind == "snapshot" or _TOOL.search(act.actor))
+                and printed.strip()
             )
             has_none = run.output is None or not run.output.text.strip()
             if has_none and (error_lines(printed) or (is_sure and _is_terminal(act))):

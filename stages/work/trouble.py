@@ -16,7 +16,7 @@ _TROUBLE = re.compile(
     |timed?\ ?out|exceeded|conflict|already|out\ of|too\ many|killed|abort\w*|segmentation
     |corrupt\w*|deadlock|mismatch|incompatible|has\ changed|must|required|is\ locked|unreachable
     |unavailable|insufficient|emerg|broken|crash\w*|violates)\b)
-    |\bE[A-Z]{4,}\b|\b[A-Z]{1,4}-?\d{3,5}\b|^E:""",
+    |\bE[A-Z]{4,}\b|\b[A-Z]{1,4}-?\d{3,5}\b|\b[45][0-3]\d\ [A-Z][a-z]|^E:""",
     re.VERBOSE,
 )
 # Too common in ordinary speech to mark a cue, but in the output of a failure they state a fault.

@@ -1,22 +1,23 @@
-"""The page: how long each view takes to appear in Chromium, at 10,000 and 100,000 moments.
+"""The page: what each view costs the server and Chromium, at 10,000 and 100,000 moments (Linux).
 
 The minds are those of the speed benchmarks. Their chat has no projects to find, so every moment is
 put in one of 40, and a schema is made of every 100.
 """
 
+import os
 import shutil
-import statistics
 import tempfile
-import time
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 from playwright.sync_api import Page
 
 from benchmarks.speed_stores import engine_of, questions, store
 from benchmarks.speed_timing import header
+from pipeline.home import mind_folder
 from pipeline.memories import Derived
+from pipeline.owner.claim import Address
 from salience import Mind
 from schemas.memory import PROJECT, SCHEMA, Record
 from tools.browser import chromium, serving
@@ -24,48 +25,71 @@ from tools.browser import chromium, serving
 SIZES = (10_000, 100_000)
 _PROJECTS, _SCHEMA_MOMENTS = 40, 100
 _TURNS = 5
+_FOUND = ".results:not([aria-busy])"
 _SHOWN = "main[data-view={}]:not([aria-busy])"
-# Timed in the page, up to the frame after the one in which the thing is there.
-_TIME = """async ([action, selector]) => {
-    const began = performance.now();
+# Acts, and returns after the frame in which the selector first matches.
+_ACT = """async ([action, selector]) => {
     if (action.hash) location.hash = action.hash;
+    else if (action.click) document.querySelector(action.click).click();
     else {
         const cue = document.getElementById("cue");
         cue.value = action.cue;
         cue.dispatchEvent(new Event("input"));
     }
-    do await new Promise(requestAnimationFrame); while (!document.querySelector(selector));
+    await new Promise((done) => {
+        const look = () => document.querySelector(selector) && done(observer.disconnect());
+        const observer = new MutationObserver(look);
+        observer.observe(document.body, { subtree: true, childList: true, attributes: true });
+        look();
+    });
     await new Promise(requestAnimationFrame);
-    return performance.now() - began;
+    await new Promise(requestAnimationFrame);
 }"""
 
 
+class _Visitor:
+    """Uses the page, and keeps the CPU seconds that each step took the server and the tab."""
+
+    def __init__(self, page: Page, server: int) -> None:
+        self._page, self._server = page, Path(f"/proc/{server}/stat")
+        self._tab = page.context.new_cdp_session(page)
+        self._tab.send("Performance.enable")
+        self.costs: dict[str, list[np.ndarray]] = defaultdict(list)
+
+    def step(self, name: str, selector: str, **action: str) -> None:
+        before = self._spent()
+        self._page.evaluate(_ACT, [action, selector])
+        self.costs[name].append(self._spent() - before)
+
+    def _spent(self) -> np.ndarray:
+        user, system = self._server.read_text().rpartition(")")[2].split()[11:13]
+        metrics = self._tab.send("Performance.getMetrics")["metrics"]
+        tab = next(metric["value"] for metric in metrics if metric["name"] == "ProcessTime")
+        return np.array([(int(user) + int(system)) / os.sysconf("SC_CLK_TCK"), tab])
+
+
 def main(data: Path) -> None:
-    cues = questions(data, _TURNS + 1)
-    times: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for size in SIZES:
-        with tempfile.TemporaryDirectory() as folder:
-            home = Path(shutil.copytree(store(data, size), Path(folder) / "home"))
-            project = _add_groups(home, size)
-            with chromium() as browser:
-                page = browser.new_page(viewport={"width": 1440, "height": 860})
-                began = time.perf_counter()
-                with serving(home) as address:
-                    page.goto(address)
-                    page.wait_for_selector(".funnel")
-                    times["from the command to the first view"][size] = [
-                        1e3 * (time.perf_counter() - began)
-                    ]
-                    times["the first search, which loads the model"][size] = [
-                        _search(page, cues[0])
-                    ]
-                    for cue in cues[1:]:
-                        for name, milliseconds in _tour(page, cue, project):
-                            times[name][size].append(milliseconds)
-    header("milliseconds", *(f"{size:,} moments" for size in SIZES))
-    for name, by_size in times.items():
-        cells = (f"{statistics.median(by_size[size]):,.0f}" for size in SIZES)
-        print(f"| {name} | {' | '.join(cells)} |")
+    by_size = [_visit(data, size) for size in SIZES]
+    header("CPU ms", *(f"{who} at {size:,}" for size in SIZES for who in ("server", "tab")))
+    for name in filter(None, by_size[0]):
+        medians = np.concatenate([np.median(costs[name], axis=0) for costs in by_size])
+        print(f"| {name} | {' | '.join(f'{1e3 * seconds:,.0f}' for seconds in medians)} |")
+
+
+def _visit(data: Path, size: int) -> dict[str, list[np.ndarray]]:
+    first, *cues = questions(data, _TURNS + 1)
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(shutil.copytree(store(data, size), Path(folder) / "home"))
+        project = _add_groups(home, size)
+        with serving(home) as address, chromium() as browser:
+            page = browser.new_page(viewport={"width": 1440, "height": 860})
+            page.goto(address)
+            page.wait_for_selector(".funnel", timeout=0)
+            visitor = _Visitor(page, Address.read(mind_folder(home, "default")).pid)
+            visitor.step("the first search, which loads the model", _FOUND, cue=first)
+            for cue in cues:
+                _tour(visitor, cue, project)
+            return visitor.costs
 
 
 def _add_groups(home: Path, size: int) -> str:
@@ -89,18 +113,13 @@ def _add_groups(home: Path, size: int) -> str:
             return engine.memories.add(new)[-1].id
 
 
-def _search(page: Page, cue: str) -> float:
-    return page.evaluate(_TIME, [{"cue": cue}, ".results:not([aria-busy])"])
-
-
-def _tour(page: Page, cue: str, project: str) -> Iterator[tuple[str, float]]:
-    def go(address: str, selector: str) -> float:
-        return page.evaluate(_TIME, [{"hash": f"#/{address}"}, selector])
-
-    yield "search, from the last key, with its pause of 140", _search(page, cue)
-    for view in ("now", "timeline", "palace", "brief"):
-        yield view, go(view, _SHOWN.format(view))
-    yield "a moment's trail", go("brief?open=moment-1", "#trail .events")
-    go("brief", "#trail[hidden]")
-    yield "a project's trail", go(f"brief?open={project}", "#trail .events")
-    go("search", _SHOWN.format("search"))
+def _tour(visitor: _Visitor, cue: str, project: str) -> None:
+    visitor.step("a search", _FOUND, cue=cue)
+    for view in ("now", "timeline", "brief", "palace"):
+        visitor.step(view.capitalize(), _SHOWN.format(view), hash=f"#/{view}")
+    visitor.step("a frame of the palace", "canvas", click="[title='Zoom out']")
+    visitor.step("", _SHOWN.format("forget"), hash="#/forget")
+    for name, id in (("a moment's trail", "moment-1"), ("a project's trail", project)):
+        visitor.step(name, "#trail .events", hash=f"#/forget?open={id}")
+        visitor.step("", "#trail[hidden]", hash="#/forget")
+    visitor.step("", _SHOWN.format("search"), hash="#/search")

@@ -1,6 +1,7 @@
 """The Kafka runner's throughput beside the embedded runner's, and its latency."""
 
 import json
+import os
 import statistics
 import subprocess
 import tempfile
@@ -8,60 +9,79 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
 from benchmarks.kafka_rig import SALIENCE, Row, Run, throwaway_broker, window_events
 
 _REPEATS = 3
-_TIMED_EVENTS = 60
+_TIMED_EVENTS = 30
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu: float
 
 
 def main(data: Path) -> None:
     path, events = data / "windows" / "events.jsonl", window_events(data)
     with throwaway_broker() as broker:
-        ways: dict[str, Callable[[], float]] = {
+        ways: dict[str, Callable[[], Cost]] = {
             "embedded: `ingest`": lambda: _embedded(path),
             "Kafka: `ingest --kafka`": lambda: _own_producer(broker, path, len(events)),
             "Kafka: a plain client, one event a message": lambda: _plain_client(broker, events),
         }
         rounds = [[measure() for measure in ways.values()] for _ in range(_REPEATS)]
-        medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
-        print("| runner | seconds | events a second | of embedded |\n|---|---|---|---|")
-        for name, seconds in zip(ways, medians, strict=True):
-            rate = len(events) / seconds
-            print(f"| {name} | {seconds:.1f} | {rate:,.0f} | {medians[0] / seconds:.0%} |")
+        medians = [
+            Cost(*map(statistics.median, zip(*costs, strict=True)))
+            for costs in zip(*rounds, strict=True)
+        ]
+        print("| runner | seconds | events a second | of embedded | CPU seconds |")
+        print("|---|---|---|---|---|")
+        for name, (seconds, cpu) in zip(ways, medians, strict=True):
+            rate, share = len(events) / seconds, medians[0].seconds / seconds
+            print(f"| {name} | {seconds:.1f} | {rate:,.0f} | {share:.0%} | {cpu:.1f} |", flush=True)
         waits = sorted(_latencies(broker, events))
     print("\n| produce to `salience.attended`, one event a second | seconds |\n|---|---|")
     print(f"| median of {len(waits)} | {statistics.median(waits):.3f} |")
     print(f"| slowest | {waits[-1]:.3f} |")
 
 
-def _embedded(path: Path) -> float:
+def _clocks(run: Run | None = None) -> Cost:
+    """CPU is this process's, its ended children's and the worker's. The broker's is left out."""
+    cpu = sum(os.times()[:4]) + (run.cpu_seconds() if run else 0)
+    return Cost(time.perf_counter(), cpu)
+
+
+def _since(began: Cost, run: Run | None = None) -> Cost:
+    now = _clocks(run)
+    return Cost(now.seconds - began.seconds, now.cpu - began.cpu)
+
+
+def _embedded(path: Path) -> Cost:
     with tempfile.TemporaryDirectory() as home:
-        began = time.perf_counter()
+        began = _clocks()
         subprocess.run([*SALIENCE, "ingest", path, "--home", home], check=True, capture_output=True)
-        return time.perf_counter() - began
+        return _since(began)
 
 
-def _own_producer(broker: str, path: Path, count: int) -> float:
+def _own_producer(broker: str, path: Path, count: int) -> Cost:
     with closing(Run(broker)) as run:
-        began = time.perf_counter()
-        command = [*SALIENCE, "ingest", path, *run.flags, "--json"]
-        sent = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["sent"]
-        assert sent == count
-        run.wait_for(sent)
-        return time.perf_counter() - began
+        began = _clocks(run)
+        subprocess.run([*SALIENCE, "ingest", path, *run.flags], check=True, capture_output=True)
+        run.wait_for(count)
+        return _since(began, run)
 
 
-def _plain_client(broker: str, events: list[Row]) -> float:
+def _plain_client(broker: str, events: list[Row]) -> Cost:
     with closing(Run(broker)) as run, closing(KafkaProducer(bootstrap_servers=broker)) as producer:
-        began = time.perf_counter()
+        began = _clocks(run)
         for event in events:
             producer.send(f"{run.prefix}.events", json.dumps(event).encode(), b"default")
         producer.flush()
         run.wait_for(len(events))
-        return time.perf_counter() - began
+        return _since(began, run)
 
 
 def _latencies(broker: str, events: list[Row]) -> list[float]:

@@ -85,6 +85,7 @@ class Resident(Host):
         while self.keeps(mind):
             if self._try_to_take(mind):
                 with suppress(OwnerGoneError), self._using(mind) as engine:
+                    self._finish_left_work(mind, engine)
                     yield engine
                     return
             if not complained and time.monotonic() - began > _COMPLAIN_AFTER_SECONDS:
@@ -149,8 +150,7 @@ class Resident(Host):
         for mind in oldest:
             with self._if_idle(mind) as engine:
                 if engine and mind in self._last_used:
-                    # Attend keeps in memory what Remember has yet to store.
-                    drain(engine)
+                    drain(engine)  # or each stage would open it again
                     self.on_used(engine)
                     self._save_if_due(mind, engine)
                     engine.unload()
@@ -206,9 +206,12 @@ class Resident(Host):
     def _take_over(self, mind: str) -> None:
         if self._try_to_take(mind):
             with self._using(mind) as engine:
-                self._taken_over.add(mind)
-                if (engine.folder / DATABASE_FILE).exists():
-                    drain(engine)
+                self._finish_left_work(mind, engine)
+
+    def _finish_left_work(self, mind: str, engine: Engine) -> None:
+        if mind not in self._taken_over and (engine.folder / DATABASE_FILE).exists():
+            drain(engine)
+        self._taken_over.add(mind)
 
     def _save_if_quiet(self, mind: str) -> None:
         if time.monotonic() - self._last_used.get(mind, 0.0) > _QUIET_SECONDS:

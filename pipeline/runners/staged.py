@@ -76,6 +76,13 @@ class Stage(Generic[Item]):
         return TypeAdapter(list[self.takes])  # type: ignore[name-defined]
 
 
+def _attend(engine: "Engine", foci: Sequence[Focus]) -> list[Round]:
+    # Attend holds in memory what its rounds strengthened. Once that is lost, it needs them stored.
+    if "attend" not in vars(engine.flow):
+        REMEMBER.advance(engine)
+    return engine.flow.attend(foci)
+
+
 def _remember(engine: "Engine", rounds: Sequence[Round]) -> list[Round]:
     numbered = engine.flow.remember(rounds)
     engine.announce(numbered)
@@ -83,7 +90,7 @@ def _remember(engine: "Engine", rounds: Sequence[Round]) -> list[Round]:
 
 
 REMEMBER = Stage("remember", Round, 64, _remember, None)
-ATTEND = Stage("attend", Focus, 128, lambda engine, foci: engine.flow.attend(foci), REMEMBER)
+ATTEND = Stage("attend", Focus, 128, _attend, REMEMBER)
 FILTER = Stage("filter", Sighting, 512, lambda engine, seen: engine.flow.filter(seen), ATTEND)
 
 
@@ -94,9 +101,9 @@ def cache(engine: "Engine", events: Sequence[Event]) -> list[Parcel[Sighting]]:
 
 
 def drain(engine: "Engine") -> None:
-    """Finish all that waits. Downstream goes first: Attend reads what Remember has stored."""
+    """Finish all that waits."""
     with engine.reading():
         if handoffs.any_waiting(engine.db):
             with engine.writing():
-                for stage in (REMEMBER, ATTEND, FILTER, ATTEND, REMEMBER):
+                for stage in (FILTER, ATTEND, REMEMBER):
                     stage.advance(engine)

@@ -1,0 +1,37 @@
+"""The stages one at a time, in any order, against the embedded runner. No broker is involved."""
+
+import random
+from datetime import UTC
+
+from pipeline.engine import Engine
+from pipeline.home import make_private, mind_folder
+from pipeline.runners import staged
+from pipeline.settings import load_settings
+from schemas.intake import Row
+from schemas.messages import Percept
+from stages.perceive.stage import Perceive
+from tests.dumps import dump
+from tests.kafka.rig import EVENTS
+
+
+def test_lag_loss_repeats_and_reloads_change_nothing(home, embedded):
+    chance, perceive = random.Random(0), Perceive(UTC)
+    results = (perceive(Row("week", line, event)) for line, event in enumerate(EVENTS[:400]))
+    events = [result.event for result in results if isinstance(result, Percept)]
+    engine = Engine(make_private(mind_folder(home, "default")), load_settings(home))
+    stages = [staged.FILTER, staged.ATTEND, staged.REMEMBER]
+    sent = {stage.name: [] for stage in stages}
+    while events:
+        size = chance.randint(1, 30)
+        sent["filter"] += staged.cache(engine, events[:size])
+        del events[:size]
+        for stage, eagerness in zip(stages, (0.8, 0.7, 0.15), strict=True):
+            if sent[stage.name] and chance.random() < eagerness:
+                parcel = chance.choice(sent[stage.name][-3:])
+                output = stage.advance(engine, {parcel.receipt: parcel.items, "foreign": []})
+                sent.get(stage.following and stage.following.name, []).extend(output)
+        if chance.random() < 0.25:
+            engine.unload()
+    staged.drain(engine)
+    engine.close()
+    assert dump(home) == embedded(400)

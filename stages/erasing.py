@@ -27,10 +27,6 @@ class Selection:
         return not (self.match or self.ids or self.app)
 
     @property
-    def is_everything(self) -> bool:
-        return self.by_time_alone and self.since is None and self.until is None
-
-    @property
     def pattern(self) -> str | None:
         """`match` in any case and however it is wrapped, for Python's `re` and for RE2."""
         if not self.match:

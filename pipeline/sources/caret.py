@@ -39,16 +39,19 @@ _FILE_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d")
 
 
 class _Mapper:
-    """Remembers the app in front, which focus and window events do not name."""
+    """Remembers the app and window in front: a focus event names neither, but exclusions ask."""
 
     def __init__(self) -> None:
         self._app: str | None = None
+        self._title: str | None = None
 
     def __call__(self, record: Fields) -> Fields:
         event = record if "event_type" in record else _normalised(record)
         kind, extra = event["event_type"], event.get("metadata") or {}
         self._app = event.get("app_name") or self._app
         source, title = event.get("source") or "caret", event.get("window_title")
+        if title or kind == "app_switch":
+            self._title = title
         fields = present(source=source, kind="window", app=self._app, title=title)
         if kind == "traversal" or source != "caret":
             fields["time"] = unix_microseconds(event["timestamp_ms"]) // 1000 / 1000
@@ -61,7 +64,7 @@ class _Mapper:
         if kind == "focus" and not title:
             if is_secret(extra.get("role")) or not str(extra.get("value") or "").strip():
                 raise Skipped(NO_TEXT)
-            return fields | {"kind": "message", "text": str(extra["value"])}
+            return fields | present(kind="message", title=self._title, text=str(extra["value"]))
         if not (self._app or title):
             raise Skipped(NO_TEXT)
         return fields | ({"details": extra} if kind == "activity_summary" else {})

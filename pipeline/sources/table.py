@@ -16,6 +16,8 @@ from pipeline.sources.table_cells import Cells, Header, find_header, read_cells
 from schemas.errors import InputError
 from schemas.intake import Row
 from schemas.times import HOUR, MINUTE, localize
+from stages.perceive.finders import MARK
+from stages.perceive.redaction import names_a_secret
 
 _DURATION_UNITS = {
     "duration": 1.0,
@@ -53,6 +55,7 @@ class Table:
         self._names = _distinct(header)
         self._columns = match_names(self._names)
         self._others = [name for name in self._names if name not in self._columns.values()]
+        self._secret_names = {name for name in self._others if names_a_secret(name)}
         time_name = self._columns.get("time") or self._columns["date"]
         self._zone = UTC if says_utc(time_name) else options.zone
         self._habits = _Habits()
@@ -133,9 +136,18 @@ class Table:
         return {field: values.get(name, "").strip() for field, name in self._columns.items()}
 
     def _row(self, cells: Cells) -> Row:
+        raw = self._without_secrets(cells)
         if cells.problem:
-            return Row(self._source.origin, cells.line, problem=cells.problem, raw=cells.raw)
-        return make_row(self._source.origin, cells.line, cells, self._fields, cells.raw)
+            return Row(self._source.origin, cells.line, problem=cells.problem, raw=raw)
+        return make_row(self._source.origin, cells.line, cells, self._fields, raw)
+
+    def _without_secrets(self, cells: Cells) -> str:
+        """A rejected row is kept without its header, which alone says that a cell is a password."""
+        raw = cells.raw
+        for name, value in zip(self._names, cells.values, strict=False):
+            if name in self._secret_names and value.strip():
+                raw = raw.replace(value.replace('"', '""'), MARK).replace(value, MARK)
+        return raw
 
     def _fields(self, cells: Cells) -> Fields:
         if any(value.strip() for value in cells.values[len(self._names) :]):

@@ -28,6 +28,8 @@ _MOST_PASSES = 8
 _SHORTEST_WITH_A_SECRET = len("cvv=123")
 # Colour codes and zero-width marks would part a secret from its name, or cut it in two.
 _UNSEEN = re.compile("\x1b\\[[0-9;?]{0,40}[A-Za-z]|[\u00ad\u200b\u200e\u200f\ufeff]")
+# Fields that another names: headers and environments as [{"name": …, "value": …}], and beliefs.
+_NAMED_BY = {"value": ("name", "key"), "object": ("relation", "subject")}
 _HEADER = re.compile(r"(?i:bearer|basic|token) [\w.~+/=-]+$|[\w.-]+=")
 
 
@@ -95,12 +97,8 @@ def redact_identifier(identifier: str) -> str:
 def redact_data(value: Any, promise: Promise | None = None) -> Any:
     """Redact JSON values. `promise` is what the key above says of them."""
     if isinstance(value, dict):
-        # Headers and environments often come as [{"name": …, "value": …}].
-        label = value.get("name", value.get("key"))
         return {
-            redact_identifier(key): redact_data(
-                item, _promise(label if key == "value" and isinstance(label, str) else key)
-            )
+            redact_identifier(key): redact_data(item, _promise_in(value, key))
             for key, item in value.items()
         }
     if isinstance(value, list):
@@ -117,6 +115,18 @@ def redact_data(value: Any, promise: Promise | None = None) -> Any:
     if isinstance(value, int) and not isinstance(value, bool) and value.bit_length() <= 64:
         return MARK if promise is Promise.SURE or redact(str(value)) == MARK else value
     return value
+
+
+def names_a_secret(name: str) -> bool:
+    return _promise(name) is not None
+
+
+def _promise_in(record: dict[str, Any], key: str) -> Promise | None:
+    for field in _NAMED_BY.get(key, ()):
+        name = record.get(field)
+        if isinstance(name, str) and (promise := _promise(name.removesuffix(" is"))):
+            return promise
+    return _promise(key)
 
 
 def _promise(key: str) -> Promise | None:

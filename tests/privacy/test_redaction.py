@@ -299,6 +299,7 @@ ssh -p 2222 host; sort -u a:b
 pip install scikit-learn task-orchestration-framework-core
 {BEGIN} is how a key file starts
 SECRET_NAME=shop-db-2024 PASSWORD_MIN_LENGTH=12 TOKEN_URL=https://example.com/o2
+Sign in with your Apple&nbsp;Account
 spin: 1200 rpm, LED on pin 13
 5 passed, 0 failed; pass: 12
 """.strip().split("\n")
@@ -337,6 +338,7 @@ def test_every_field_of_an_event_is_redacted():
             "nested": [{"deep": [token], token: 1}],
             "db": {"Password": "swordfish", "pan": int(TOKENS["visa"]), "port": 5432},
             "env": [{"name": "API_TOKEN", "value": "marlin"}, {"name": "LANG", "value": "nl"}],
+            "belief": {"subject": "db", "relation": "password", "object": "halibut"},
             "argv": ["login", "--password", "haddock", "--verbose"],
             "headers": {"Authorization": "Basic YTpiYw", "Cookie": "a=b; sid=turbot"},
         }
@@ -345,6 +347,7 @@ def test_every_field_of_an_event_is_redacted():
     written = redacted.model_dump_json()
     for secret in (token, TOKENS["visa"], "swordfish", "marlin", "haddock", "YTpiYw", "turbot"):
         assert secret not in written
+    assert "halibut" not in written
     assert redacted.details["db"]["port"] == 5432
     assert redacted.details["env"][1]["value"] == "nl"
     assert redacted.details["argv"] == ["login", "--password", MARK, "--verbose"]

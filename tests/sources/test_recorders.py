@@ -28,6 +28,7 @@ def test_raw_caret_events_take_the_time_of_the_next_traversal(read):
         )
     )
     assert set(result.of("time")) == {"2026-01-05 09:00:01"}
+    assert result.of("title")[:2] == ["todo", "todo"]
     assert result.of("kind", "app", "text") == [
         ("window", "Notes", None),
         ("message", "Notes", "too deep to traverse"),

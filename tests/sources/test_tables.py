@@ -105,3 +105,8 @@ def test_an_unquoted_delimiter_is_reported_rather_than_shifting_cells(read):
 def test_other_columns_go_to_details(read):
     [event] = read('time,text,tags,Room\n2026-01-05,hi,"a, b",12\n').events
     assert (event.tags, event.details) == (["a", "b"], {"Room": "12"})
+
+
+def test_a_rejected_row_does_not_keep_what_its_header_calls_a_password(read):
+    (row,) = read('time,app,Password\nsoon,Mail,"sword""fish"\n').rows
+    assert (row.problem, row.raw) == ("time: not a date and time", 'soon,Mail,"[redacted]"')

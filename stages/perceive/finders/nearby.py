@@ -37,7 +37,7 @@ _REACH = re.compile(
 )
 _BREAKS = r"""\s"'`“”‘’,;()<>\[\]{}=:|\\"""
 _WORD = re.compile(
-    rf"(?<![^{_BREAKS}])(?:(?!&\w{{1,40}}=)[^{_BREAKS}]){{6,}}+(?:==?(?![\w\"']\w))?"
+    rf"(?<![^{_BREAKS}])(?:(?!&\w{{1,40}}[=;])[^{_BREAKS}]){{6,}}+(?:==?(?![\w\"']\w))?"
 )
 _LEAD_CHARACTERS = 40
 # What stands just before a value, and says that it is the one announced, or another thing.

@@ -164,10 +164,11 @@ def list_entities(engine: Engine, request: ListEntities) -> Entities:
 def about(engine: Engine, request: About) -> Dossier:
     roles = knowledge.appearances(engine.db, request.name, request.role, request.limit)
     moments = views.answers(engine, dict.fromkeys(roles, 0.0))
+    ever = list_beliefs(engine, ListBeliefs(about=request.name, history=True)).beliefs
     return Dossier(
         name=request.name,
         entity=next(iter(_entities(engine, 1, request.name)), None),
-        beliefs=list_beliefs(engine, ListBeliefs(about=request.name)).beliefs,
+        beliefs=[belief for belief in ever if belief.state != "retracted"],
         moments=[
             Appearance(memory=memory, roles=had)
             for memory, had in zip(moments, roles.values(), strict=True)

@@ -20,6 +20,7 @@ _LOGGED_LOSERS = 3
 
 def recall(engine: Engine, request: Recall) -> Answer:
     # Every command loads this module, and most never search.
+    from pipeline.recall.past_beliefs import as_they_stood
     from pipeline.recall.question import Question
     from pipeline.recall.showing import show
     from pipeline.work.offering import Offer
@@ -39,6 +40,8 @@ def recall(engine: Engine, request: Recall) -> Answer:
     memories = list(show(engine, outcome, finding.scope, visible, marker, request.explain))
     if finding.is_digest:
         memories.sort(key=lambda memory: datetime.fromisoformat(memory.time))
+    elif finding.named and request.budget is None:  # The budget was spent on the texts as they are.
+        memories = as_they_stood(engine, memories, finding.named, marker)
     warnings = [*indexes.unsearched, *engine.words.notices]
     engine.words.notices.clear()
     if outcome.best_is_too_long:

@@ -108,7 +108,7 @@ class Dossier(Model):
 
 
 class About(Request[Dossier]):
-    """What is believed of a person or thing, and the moments in which it had a part."""
+    """What is or was believed of a person or thing, and the moments in which it had a part."""
 
     access = "read"
 

@@ -20,6 +20,15 @@ def stating(day, host, actor="Mika", **belief):
     }
 
 
+def test_a_question_about_a_time_gets_the_belief_that_held_then(mind):
+    for name, since in (("Ana", "2026-01-10"), ("Ben", "2026-04-10"), ("Cy", "2026-07-10")):
+        mind.believe("billing", "is led by", name, since=since, at="2026-09-01")
+    for when, name in (("in March", "Ana"), ("as of May", "Ben"), ("in August", "Cy"), ("", "Cy")):
+        found = mind.recall(f"who led billing {when}", at="2026-09-02").memories
+        assert [memory.details["object"] for memory in found] == [name]
+    assert [belief.state for belief in mind.about("Ana").beliefs] == ["revised"]
+
+
 def test_a_revised_belief_leaves_recall_and_its_past_is_answerable(home):
     with Mind.open(home) as mind:
         old = mind.believe("billing", "is led by", "Ana", since="2026-01-10").belief

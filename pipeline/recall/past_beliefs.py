@@ -1,0 +1,41 @@
+"""A question about a time gets the belief that held then, though only its successor is searched."""
+
+import math
+
+from pipeline import views
+from pipeline.engine import Engine
+from pipeline.knowledge import beliefs
+from schemas.knowledge import BELIEF, Claim
+from schemas.memory import memory_number
+from schemas.operations.recall import Recalled
+from stages.attend.snippet import Marker
+from stages.periods import Period
+
+
+def as_they_stood(
+    engine: Engine, found: list[Recalled], period: Period, marker: Marker
+) -> list[Recalled]:
+    then: dict[str, Recalled] = {}
+    for memory in found:
+        if memory.kind == BELIEF and (number := _predecessor(engine, memory, period)):
+            (earlier,) = views.answers(engine, {number: memory.score})
+            snippet = marker.snippet(earlier.text)
+            memory = Recalled(**earlier.__dict__, snippet=snippet.text, marks=snippet.marks)
+        then.setdefault(memory.id, memory)
+    return list(then.values())
+
+
+def _predecessor(engine: Engine, belief: Recalled, period: Period) -> int | None:
+    """The last of its slot to hold in the period, unless it held then itself."""
+    slot = beliefs.slot_around(engine, Claim.model_validate(belief.details))
+    since = -math.inf if period.since is None else period.since
+    until = math.inf if period.until is None else period.until
+    starts = {
+        number: start
+        for number, standing in slot.standings.items()
+        for start, end in standing.spans
+        if start < until and since < end and not slot.records[number].suppressed
+    }
+    if memory_number(belief.id) in starts:
+        return None
+    return max(starts, key=starts.__getitem__, default=None)

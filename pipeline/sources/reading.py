@@ -102,6 +102,9 @@ def expand(path: Path) -> list[Path]:
         raise InputError(explain(error, path)) from error
     if not files:
         raise InputError(f"{path} is a folder that holds no files and is no git repository")
+    if {"events", "memories", "sightings"} <= {file.stem for file in files}:
+        # `salience export` wrote it, and its other files are derived from this one.
+        return [file for file in files if file.stem == "events"]
     return [file for file in files if not file.name.endswith(("-wal", "-shm", "-journal"))]
 
 

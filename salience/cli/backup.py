@@ -30,7 +30,7 @@ def backup(
 def restore(
     session: Session,
     path: Annotated[Path, typer.Argument(help="A file that backup wrote.", metavar="FILE")],
-    yes: Annotated[bool, typer.Option("--yes", help="Replace minds without asking.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
 ) -> None:
     """Bring minds back from a backup."""
     from pipeline import backup

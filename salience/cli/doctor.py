@@ -23,8 +23,13 @@ def doctor(
     ] = None,
 ) -> None:
     """Check the store, model and broker; repair the indexes."""
+    from pipeline.home import mind_names
+    from schemas.errors import NotFoundError
     from schemas.operations.doctor import Examine
 
+    # Opening it would create it, and a mistyped name would get a clean bill of health.
+    if session.named_mind not in (None, "default", *mind_names(session.home)):
+        raise NotFoundError(f"{session.home} holds no mind named {session.named_mind!r}")
     diagnosis = session.host.call(session.mind_name, Examine())
     if diagnosis.healthy and not kafka and (runner := session.mind.status().runner):
         kafka = runner.kafka

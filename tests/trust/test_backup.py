@@ -91,7 +91,7 @@ def test_exported_events_are_ingested_again_as_they_were(cli, home, tmp_path, fo
         mind.ingest(EVENTS)
         files = cli.json("export", folder, "--format", format)["files"]
     assert (files[f"events.{format}"], files[f"memories.{format}"]) == (2, 2)
-    cli("ingest", folder / f"events.{format}", "--mind", "copy")
+    cli("ingest", folder, "--mind", "copy")
     assert dump(home, "copy") == dump(home)
     if format == "jsonl":
         second = json.loads((folder / "memories.jsonl").read_text().splitlines()[1])

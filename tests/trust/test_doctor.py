@@ -65,3 +65,8 @@ def test_a_damaged_store_fails_and_points_to_restore(folder, cli):
     with (folder / "mind.duckdb").open("r+b") as file:
         file.truncate(20_000)
     assert "salience restore" in cli("doctor", code=1).stdout
+
+
+def test_a_mistyped_mind_is_not_created_and_called_healthy(cli, home):
+    assert "no mind named 'typo'" in cli("doctor", "--mind", "typo", code=1).stderr
+    assert not (home / "minds/typo").exists()

@@ -3,7 +3,9 @@
 import re
 
 # Whatever Markdown, or an HTML renderer behind it, could read as markup or as a link.
-_MARKUP = re.compile(r"[\\`*_\[\]<>#|~&!$@]|(?<=\w):(?=//)|(?<=\bwww)\.|^[-+=]", re.IGNORECASE)
+_MARKUP = re.compile(
+    r"[\\`*_\[\]<>#|~$@]|&(?=#?\w+;)|(?<=\w):(?=//)|(?<=\bwww)\.|^[-+=]", re.IGNORECASE
+)
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s|$)")
 
 

@@ -66,7 +66,7 @@ _AS_CATEGORY = Pattern(
     | (?:please|approved))"""
 )
 # A request that has lost what was to follow.
-_CUT_SHORT = Pattern(r".*:|remember th(?:at|is)")
+_CUT_SHORT = Pattern(r".*:|remember th(?:at|is)|save this")
 _GAP = Pattern(r"[^\w?\"`>]*")
 _EDITS = Pattern(rf"""(?:(?:no|yes|ok(?:ay)?|actually|please|wait|but|can you|could you)\W+)*
     (?:(?:change|edit|update|reword|rephrase|correct|amend) {_IT}(?: to\b|\W*$| ?:)

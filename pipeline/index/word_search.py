@@ -87,13 +87,16 @@ class WordSearch:
         """Each term scores one digit in base 3, so one query tells who has which."""
         rows = [*self._exact, self._key(ASKS), self._key(DATED)]
         levels = np.zeros((len(rows), len(numbers)), np.int64)
-        among = (Occur.Must, self._among(numbers))
+        among = self._among(numbers)
         for first in range(0, len(rows), _DIGITS):
             places = range(first, min(first + _DIGITS, len(rows)))
-            digits = [(Occur.Should, self._digit(p, rows[p], 3 ** (p - first))) for p in places]
-            hits = self._searcher.search(
-                Query.boolean_query([among, *digits]), len(numbers), False
-            ).hits
+            query = among
+            # Nested, so that each term skips to the candidates. Side by side they would form a
+            # union, which reads all their postings.
+            for place in places:
+                digit = self._digit(place, rows[place], 3 ** (place - first))
+                query = Query.boolean_query([(Occur.Must, query), (Occur.Should, digit)])
+            hits = self._searcher.search(query, len(numbers), False).hits
             found = self._numbers(hits)
             scores = np.array([score for score, _ in hits]).round().astype(np.int64)
             powers = 3 ** np.arange(len(places))[:, None]

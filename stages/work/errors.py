@@ -34,7 +34,9 @@ _TOKEN = re.compile(
     |(?P<name>[\w.~@/\\+-]*\w)(?P<place>(?::\d+)+\b|\(\d+,\d+\))?""",
     re.VERBOSE,
 )
-_CODE_BEFORE = re.compile(r"(?:port|errno|code|status|signal|http\S*|error|returned)\W{0,3}$")
+# What would otherwise pass for part of a name: the sign before a version, and a pod's suffix.
+_AFFIX = re.compile(r"(?:@|==)(?=v?\d+\.\d)|-[0-9a-f]{8,10}-[a-z0-9]{5}\b")
+_CODE_BEFORE = re.compile(r"(?:port|code|status|signal|http\S*|error|returned)\W{0,3}$")
 _COMPARES = re.compile(r"assert|\bexpected\b.*\d|\breceived\b")
 _SOURCE_FILE = re.compile(r"(?<![\w.-])[\w.-]+\.[a-z]{1,4}(?=:\d|::|\(\d|\", line)")
 _HTTP_STATUS = re.compile(r"[45][0-5]\d")
@@ -43,7 +45,7 @@ _HOST = re.compile(
 )
 _FILE = re.compile(r"[^.]*\.[a-z]{1,4}")
 _RANDOM = re.compile(r"tmp\w{6,}|(?=(?:[a-z]*\d){2})(?=.*\d[a-z])[a-z\d]{5,}")
-_QUOTED = re.compile(r"""(?<!\w)['"`‘“]([\w.@-]{1,60})['"`’”]""")
+_QUOTED = re.compile(r"""(?<!\w)['"`‘“]([\w.@-]{1,60}|(?:@|\./)[\w./-]{1,60})['"`’”]""")
 # What a shell, a logger or the person who pastes it puts around an error.
 _SLIGHT = frozenset(
     [
@@ -131,7 +133,7 @@ class _Line:
 
 
 def _read(line: str) -> _Line:
-    text = line.casefold()
+    text = _AFFIX.sub(" ", line.casefold())
     words: set[str] = set()
     particulars: set[str] = set()
     # In a comparison that failed, the numbers are the error.
@@ -286,6 +288,7 @@ def _alike(one: _Line, other: _Line) -> bool:
 
 
 def _differ(one: _Line, other: _Line) -> bool:
-    if one.quoted - other.quoted and other.quoted - one.quoted:
+    is_excerpt = one.text in other.text or other.text in one.text
+    if one.quoted and other.quoted and one.quoted != other.quoted and not is_excerpt:
         return True
     return bool(one.words - other.words and other.words - one.words)

@@ -37,7 +37,7 @@ _FILLER = r"(?:(?:also|just|then|definitely|certainly|make sure (?:to|i)|be sure
 _PROMISE = Pattern(rf"""(?:(?:^|[,:;—–-] ?|\b(?:and|but|so|ok|okay|yes|yeah|sure|then) )
     (?:(?P<sworn>i promised?(?: \w+)?? (?:to|(?:that )?i(?:'ll|'d| will| would)))
       |i(?:'?ll| will| shall)|(?P<plan>i(?:'?m| am) going to))
-    |^will(?! (?:you|we|i|it|they|he|she|the|this|that|there|do)\b))
+    |^will(?= (?:{"|".join(_DELIVERIES)})\b))
     \s+{_FILLER}(?P<verb>[a-z]+)\b(?P<rest>.*)""")
 _NO_DEED = any_word(
     r"""not|never|be|probably|maybe|likely|try|see|think|bet|admit|say|miss|need|keep|pass|consider
@@ -47,6 +47,7 @@ _HEDGE = any_word(
     r"""if|unless|maybe|perhaps|probably|might|hopefully|whether|someday|sometime|lol|jk|kidding
     |said|says|wrote|thinks?|doubt|told me"""
 )
+_DEADLINE = any_word("by|before|no later than")
 _TO_SOMEONE = Pattern(r"\b(?:you|(?-i:[A-Z][a-z]+))\b")
 _DONE = Pattern(rf"""(?:^|[,:;—–-] ?)(?:i(?:'ve| have)? )?(?:(?:just|already|finally|now) )*
     (?P<verb>{"|".join(_PAST)}) (?P<rest>.+)""")
@@ -117,7 +118,8 @@ def promises_in(event: Event, owner_names: Collection[str]) -> list[Promise]:
         due = deadline(own, event.time)
         delivers = found["verb"].lower() in _DELIVERIES
         awaited = bool(_TO_SOMEONE.within(_WHEN.regex.sub("", found["rest"])))
-        signs = delivers + awaited + bool(due) + 2 * bool(found["sworn"])
+        is_deadline = bool(due and _DEADLINE.within(own))
+        signs = delivers + awaited + bool(due) + is_deadline + 2 * bool(found["sworn"])
         if found["rest"].strip(" .!") and (delivers or due or found["sworn"]):
             firm = bool(theirs) and signs - bool(found["plan"]) >= 2
             promises.append(Promise(sentence, firm, due and due.timestamp()))

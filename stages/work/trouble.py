@@ -15,7 +15,7 @@ _TROUBLE = re.compile(
     |unrecognized|undefined|unresolved|unexpected|unsupported|unauthorized|forbidden|illegal|expired
     |timed?\ ?out|exceeded|conflict|already|out\ of|too\ many|killed|abort\w*|segmentation
     |corrupt\w*|deadlock|mismatch|incompatible|has\ changed|must|required|is\ locked|unreachable
-    |unavailable|insufficient|emerg|broken|crash\w*|violates)\b)
+    |unavailable|insufficient|emerg|broken|crash\w*|violates|exited)\b)
     |\bE[A-Z]{4,}\b|\b[A-Z]{1,4}-?\d{3,5}\b|\b[45][0-3]\d\ [A-Z][a-z]|^E:""",
     re.VERBOSE,
 )

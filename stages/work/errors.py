@@ -162,7 +162,10 @@ def _read(line: str) -> _Line:
             particulars.update([*folders, last] if place else folders)
             words.update([] if place else re.findall(r"[^\W_]+", last))
     words = {word for word in words - _SLIGHT if word and not _RANDOM.fullmatch(word)}
-    quoted = frozenset(name for name in _QUOTED.findall(text) if words & words_of(name))
+    is_import = "module" in words  # Where google.cloud is not a host.
+    quoted = frozenset(
+        name for name in _QUOTED.findall(text) if is_import or words & words_of(name)
+    )
     return _Line(text, frozenset(words), frozenset(particulars - {"", ".", "..", "~"}), quoted)
 
 

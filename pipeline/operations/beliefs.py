@@ -34,7 +34,7 @@ from schemas.operations.beliefs import (
 from schemas.times import iso
 from stages.knowledge import revision
 from stages.knowledge.revision import name_key
-from stages.perceive.redaction import redact, redact_data
+from stages.perceive.redaction import redact_data
 from stages.periods import read_period
 
 _TIME_OF_DAY = re.compile(r"\d:\d\d")
@@ -58,6 +58,8 @@ def believe(engine: Engine, request: Believe) -> Believed:
     if standing.rivals:
         others = _views(engine, after, standing.rivals)
         return Believed(action="contradicted", belief=belief, others=others)
+    if revised and {name_key(after.claims[n].object) for n in revised} == {name_key(claim.object)}:
+        return Believed(action="confirmed", belief=belief)  # The owner's word replaces hearsay.
     if revised:
         return Believed(action="revised", belief=belief, others=_views(engine, after, revised))
     action = "supplemented" if beside else "added"
@@ -66,13 +68,8 @@ def believe(engine: Engine, request: Believe) -> Believed:
 
 def _claim(engine: Engine, request: Believe, now: float) -> Claim:
     terms = request.model_dump(include={"subject", "relation", "object", "scope", "replaces"})
-    terms = {name: term and redact(term) for name, term in terms.items()}
-    # A secret may be known only by its name: "password", "hunter2".
-    for name in (request.relation, request.subject):
-        label = re.sub(r" (?:is|are)$", "", name)
-        (terms["object"],) = redact_data({label: terms["object"]}).values()
     return _validated(
-        terms
+        redact_data(terms)
         | request.model_dump(include={"confidence", "change"})
         | {
             "since": _instant(engine, request.since, now),

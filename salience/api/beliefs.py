@@ -62,9 +62,11 @@ class BeliefMethods(Caller):
         )
         return cast("list[Belief]", found.beliefs)
 
-    def retract_belief(self, id: str, *, until: When | None = None) -> "Belief":
+    def retract_belief(
+        self, id: str, *, until: When | None = None, speaker: "Speaker | None" = None
+    ) -> "Belief":
         """Say that a belief was never true or, with `until`, when it stopped being so."""
-        return cast("Belief", self._call("retract_belief", id=id, until=until))
+        return cast("Belief", self._call("retract_belief", id=id, until=until, speaker=speaker))
 
     def entities(self, limit: int = 50) -> "list[KnownEntity]":
         """The people and things that events name, with their roles."""

@@ -43,7 +43,7 @@ def _event(message: Mapping[str, Any], stamp: datetime) -> dict[str, Any]:
         "kind": "message",
         "actor": _actor(message),
         "provenance": "reported" if message["role"] == "assistant" else "observed",
-        "text": "\n".join(parts),
+        "text": "\n".join(parts).strip() or "[empty]",
         **rest,
     }
 

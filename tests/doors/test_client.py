@@ -76,6 +76,10 @@ def test_chat_messages_are_taken_as_they_are_and_stamped_now(door, request):
     assert began <= datetime.fromisoformat(moments[0].time) <= datetime.now(UTC)
 
 
+def test_a_tool_that_returned_nothing_is_no_bad_event(mind):
+    assert mind.ingest({"role": "tool", "tool_call_id": "1", "content": ""}).stored == 1
+
+
 def test_the_stream_brings_moments_as_they_are_attended(client):
     client.ingest([TLS])
     turns = client.follow(after=0)

@@ -29,6 +29,16 @@ def test_a_question_about_a_time_gets_the_belief_that_held_then(mind):
     assert [belief.state for belief in mind.about("Ana").beliefs] == ["revised"]
 
 
+def test_the_owner_who_repeats_an_agent_confirms_and_the_agent_cannot_take_that_back(mind):
+    hearsay = mind.believe("staging", "runs on", "db-5", speaker="agent").belief
+    own = mind.believe("staging", "runs on", "db-5")
+    assert own.action == "confirmed"
+    mind.retract_belief(hearsay.id, speaker="agent")
+    with pytest.raises(SalienceError, match="only the mind's owner"):
+        mind.retract_belief(own.belief.id, speaker="agent")
+    assert objects(mind) == ["db-5"]
+
+
 def test_a_revised_belief_leaves_recall_and_its_past_is_answerable(home):
     with Mind.open(home) as mind:
         old = mind.believe("billing", "is led by", "Ana", since="2026-01-10").belief

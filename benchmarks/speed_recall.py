@@ -3,6 +3,7 @@
 import logging
 import shutil
 import tempfile
+import warnings
 from pathlib import Path
 
 from benchmarks.speed_peers import Chroma, label, mem0_search
@@ -21,6 +22,7 @@ _TURN = 10
 def main(data: Path) -> None:
     chroma, mem0 = f"{label('Chroma', 'chromadb')}, top-k", label("Mem0", "mem0ai")
     logging.getLogger("mem0").setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", module="mem0")
     pages = [page(data, number) for number in range(MOMENTS // PAGE)]
     collection = Chroma(STORES / f"chroma-{MOMENTS}")
     for events, vectors in pages[collection.collection.count() // PAGE :]:

@@ -6,6 +6,7 @@ With BENCHMARK_PLOT set to a file's name, the table is also drawn there as SVG.
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from benchmarks.recall_measures import (
     DEPTH,
+    TUNED_ON,
     Row,
     conversations,
     evidence_found,
@@ -27,7 +29,7 @@ from stages.geometry import Scores, Vectors
 
 # The usual balance of relevance against novelty, and how many candidates MMR chooses among.
 _MMR_LAMBDA = 0.7
-_MMR_CANDIDATES = 70
+_MMR_CANDIDATES = 60
 
 
 def _mmr(relevance: Scores, vectors: Vectors) -> list[int]:
@@ -45,7 +47,7 @@ def _trials(events: Sequence[Row], questions: Sequence[Row]) -> Iterator[tuple[s
     encoder = load_encoder(Settings().model)
     vectors = encoder.embed([event["text"] for event in events])
     ids = [event["id"] for event in events]
-    row_of = {event_id: row for row, event_id in enumerate(ids)}
+    embed = cache(lambda text: encoder.embed([text])[0])
     with mind_of(events) as mind:
         for question in questions:
             cue = question["question"]
@@ -54,7 +56,7 @@ def _trials(events: Sequence[Row], questions: Sequence[Row]) -> Iterator[tuple[s
             ranked = mind.recall(cue, k=_MMR_CANDIDATES, diversity=0, peek=True).memories
             scores = np.array([memory.score for memory in ranked])
             scaled = (scores - scores.min()) / (np.ptp(scores) or 1.0) if ranked else scores
-            spread = _mmr(scaled, vectors[[row_of[memory.events[0]] for memory in ranked]])
+            spread = _mmr(scaled, np.array([embed(memory.text) for memory in ranked]))
             answers = {
                 "vectors, top-k": [[ids[row]] for row in best[:DEPTH]],
                 "vectors, MMR": [[ids[best[n]]] for n in _mmr(cosines[best], vectors[best])],
@@ -70,7 +72,8 @@ def _trials(events: Sequence[Row], questions: Sequence[Row]) -> Iterator[tuple[s
 
 def main(data: Path) -> None:
     found: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for number, talk in enumerate(conversations(data)):
+    held_out = [talk for talk in conversations(data) if talk.name not in TUNED_ON]
+    for number, talk in enumerate(held_out):
         streams = {"clean": talk.events, "repetitive": repeated(talk.events, bool(number % 2))}
         for stream, events in streams.items():
             for method, share in _trials(events, talk.questions):

@@ -67,8 +67,8 @@ def answer(search: Search, contest: Field, seats: Seats) -> Outcome:
         candidates = weigh(search, matches)
         parts = candidates.parts()
         relevance = np.sum(list(parts.values()), axis=0)
-        if contest.by_sources:
-            parts["its sources"] = candidates.lift_to_sources(relevance)
+        if candidates.families:
+            parts["its sources"] = candidates.lift_to_sources(relevance, contest.by_sources)
             relevance += parts["its sources"]
         ranked = np.argsort(-relevance, kind="stable")
         eligible = _eligible(search, contest, candidates, ranked)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from schemas.memory import PROJECT, SCHEMA
+from schemas.memory import PROJECT
 from schemas.times import DAY
 from stages.attend.families import Family, families_of, lent
 from stages.attend.library import Presence, Search
@@ -24,14 +24,14 @@ WEIGHTS = {
     "nearby match": 0.6,
     "reply": 0.4,
     "linked": 0.8,
-    "context": 10.0,
+    "context": 15.0,
     "actor": 2.5,
     "app": 1.5,
     "says when": 2.0,
     "substance": 0.3,
     "significance": 1.0,
     "recency": 0.1,
-    "broad": -1.0,
+    "broad": -3.0,
 }
 
 # A memory's own strength as a match, before anything spreads.
@@ -53,6 +53,8 @@ _SMALL_STORE, _SMALL_STORE_SHARE = (10, 300), 0.45
 # Below 1, a family gains from holding any good match, and not only the best.
 _LINK_POWER = 0.3
 _SOURCES_AVERAGED = 3
+# Over these ranges of its own match, a cue comes to be about a derived memory as a whole.
+_WHOLE_COVERAGE, _WHOLE_COSINE = (0.55, 0.9), (0.55, 0.7)
 
 # A cue may be one of its best few matches, pasted in.
 _QUOTABLE = 4
@@ -63,8 +65,6 @@ _OTHERS_NAMED = 0.6
 # Text of the usual length is neither favoured nor held back; past the longest nothing is gained.
 _USUAL_CHARACTERS, _LONGEST_CHARACTERS = 120, 400
 _RECENCY_SECONDS = 30 * DAY
-# What sums up many things matches many cues a little.
-_BREADTH = {SCHEMA: 1.0, PROJECT: 3.0}
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,14 +89,22 @@ class Candidates:
                 found |= np.isin(self.numbers, family.sources)
         return found
 
-    def lift_to_sources(self, relevance: Scores) -> Scores:
-        """What raises each derived memory to the level of its best few sources."""
+    def lift_to_sources(self, relevance: Scores, always: bool) -> Scores:
+        """What raises a derived memory to the level of its best few sources.
+
+        Unless `always`, it rises only as far as the cue is about it as a whole.
+        """
+        whole = np.maximum(
+            np.interp(self.coverage, _WHOLE_COVERAGE, (0.0, 1.0)),
+            np.interp(self.signals["meaning"], _WHOLE_COSINE, (0.0, 1.0))
+            * (1 - self.signals["broad"]),
+        ) * (not self.signals["context"].any())
         lift = np.zeros(len(self.numbers))
         for family in self.families:
             place = np.searchsorted(self.numbers, family.parent)
             best = np.sort(relevance[np.isin(self.numbers, family.sources)])[-_SOURCES_AVERAGED:]
             lift[place] = max(best.mean() - relevance[place], 0.0) if len(best) else 0.0
-        return lift
+        return lift if always else lift * whole
 
 
 class _Evidence:
@@ -217,12 +225,10 @@ def _priors(search: Search, numbers: Numbers) -> dict[str, Scores]:
     catalog = search.holdings.catalog
     length = np.clip(catalog["length"][numbers], 1, _LONGEST_CHARACTERS)
     times, kinds = catalog["time"][numbers], catalog["kind"][numbers]
-    breadth = np.zeros(len(numbers))
-    for kind, amount in _BREADTH.items():
-        breadth[kinds == catalog.codes["kind"].get(kind, -1)] = amount
     return {
         "substance": np.log(length / _USUAL_CHARACTERS),
         "significance": catalog["significance"][numbers].astype(np.float64) - 0.5,
         "recency": np.exp((times - times.max()) / _RECENCY_SECONDS),
-        "broad": breadth,
+        # A project sums up so much that it matches many cues a little.
+        "broad": (kinds == catalog.codes["kind"].get(PROJECT, -1)).astype(np.float64),
     }

@@ -132,6 +132,15 @@ def test_a_schema_and_its_sources_lead_to_each_other(ask):
     assert schema.events[0] == "Google Chrome" and len(schema.events) == 3
 
 
+def test_a_cue_about_a_whole_schema_returns_it_among_the_first(ask):
+    turns = [
+        f"Licence audit, {part}" for part in ("the report", "fonts and icons", "vendored code")
+    ]
+    ask.mind.ingest([{"time": f"2026-03-09T10:0{n}:00Z", "text": t} for n, t in enumerate(turns)])
+    derive(ask.mind, "schema", "; ".join(turns), turns)
+    assert "schema" in [memory.kind for memory in ask.answer("licence audit", k=3).memories]
+
+
 def test_what_is_hidden_stays_out_unless_asked_for(ask):
     ask.mind.ingest(DEPLOYS)
     derive(ask.mind, "dream", "A deploy made of glass", [DISK], provenance="dreamed")

@@ -9,6 +9,7 @@ from pipeline.store.sightings import EVERYTHING, Scope, Seen
 from schemas.memory import MOMENT, NARRATIVE, Memory, Record, memory_id
 from schemas.messages import Round
 from schemas.times import iso, parse_instant
+from schemas.work import METHOD
 from stages.retention import retention
 
 EVENTS_IN_ANSWER = 20
@@ -107,7 +108,8 @@ def _views(
                     for source in sources.get(record.number, ())
                 ],
                 events=[event_ids[event] for event in chosen[record.number]],
-                details=record.details,
+                # A method's are whole screens of output. `Fix` is its public form.
+                details={} if record.kind == METHOD else record.details,
             )
         )
     return views

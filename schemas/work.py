@@ -108,7 +108,7 @@ class MethodDetails(Model):
     worked: dict[int, float]
     """The time of each failure that it fixed, by event."""
     failed: dict[int, float] = Field(default_factory=dict)
-    """Likewise for each failure that went on in spite of it."""
+    """Likewise for each failure that went on in spite of it, by the event of its first step."""
     ruling: Literal["accepted", "rejected"] | None = None
     """The owner's, which overrides the record."""
 

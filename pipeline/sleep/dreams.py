@@ -43,7 +43,7 @@ def _dream(engine: Engine, span: Span) -> Outcome:
     if room <= 0 or not len(schemas):
         return Outcome()
     resting = set(earlier[ages < _REST].tolist())
-    matters = []
+    matters: list[Matter] = []
     for sort, number, text, about in _unresolved(engine, span.at):
         own = [number, *links.sources(db, [number]).get(number, ())]
         parents = {parent for some in links.parents(db, own).values() for parent in some}

@@ -31,7 +31,8 @@ _COLUMNS = f"""number, time, kind, coalesce(app, ''), coalesce(left(title, 300),
     coalesce(details ->> 'exit', details ->> 'exit_code', ''),
     concat_ws(chr(10), details ->> 'output', details ->> 'stdout', details ->> 'stderr',
         details ->> 'error'),
-    coalesce(CASE WHEN {_IS_TERMINAL} THEN right(text, 12000) ELSE left(text, 12000) END, ''),
+    coalesce(CASE WHEN {_IS_TERMINAL} THEN right(text, 12000)
+        WHEN kind IN ('snapshot', 'visit') THEN left(text, 2000) ELSE left(text, 12000) END, ''),
     details ->> 'files'"""
 _FIELDS = (
     "event", "time", "kind", "app", "title", "url", "duration", "outcome", "actor", "source",

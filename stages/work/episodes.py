@@ -59,7 +59,8 @@ class _Story:
         )
 
     def follow(self, later: Sequence[Run]) -> Episode:
-        episode, last, done = self._episode, self._failure, []
+        episode, last = self._episode, self._failure
+        done: list[Run] = []
         # The steps after which the error gave way to another. They count once that one is fixed.
         progress: tuple[list[Quote], list[Quote]] | None = None
         for place, run in enumerate(later):

@@ -93,8 +93,8 @@ def learn(methods: list[MethodDetails], episode: Episode) -> list[int]:
             if taken:
                 _credit(method, episode)
             credited = True
-        elif any(remedy <= _remedy(steps) for steps in episode.tried):
-            method.failed[event] = episode.time
+        elif tries := [steps for steps in episode.tried if remedy <= _remedy(steps)]:
+            method.failed[tries[0][0].event] = episode.time
         else:
             continue
         touched.append(place)
@@ -106,9 +106,16 @@ def learn(methods: list[MethodDetails], episode: Episode) -> list[int]:
 
 def _credit(method: MethodDetails, episode: Episode) -> None:
     event = episode.command.event
+    if any(event in known.retries for known in method.episodes):
+        return  # The end of a story that is known from its beginning.
+    for retry in episode.retries:
+        method.worked.pop(retry, None)
     method.worked[event] = episode.time
-    method.failed.pop(event, None)
-    others = [known for known in method.episodes if known.command.event != event]
+    for steps in episode.tried:
+        method.failed.pop(steps[0].event, None)
+    others = [
+        known for known in method.episodes if known.command.event in method.worked.keys() - {event}
+    ]
     episodes = sorted([*others, episode], key=lambda known: (known.time, known.command.event))
     method.episodes = episodes
     simplest = steps_of(method)

@@ -122,7 +122,7 @@ def promises_in(event: Event, owner_names: Collection[str]) -> list[Promise]:
         signs = delivers + awaited + bool(due) + is_deadline + 2 * bool(found["sworn"])
         if found["rest"].strip(" .!") and (delivers or due or found["sworn"]):
             firm = bool(theirs) and signs - bool(found["plan"]) >= 2
-            promises.append(Promise(sentence, firm, due and due.timestamp()))
+            promises.append(Promise(sentence, firm, due.timestamp() if due else None))
     return promises[:_MOST_PER_MESSAGE]
 
 

@@ -57,6 +57,14 @@ def test_a_fix_that_comes_after_a_sleep_is_joined_to_its_failure(mind, shell):
     assert [step.text for step in mind.methods()[0].steps] == [shell.FIX]
 
 
+def test_a_story_that_spans_two_days_counts_once(mind, shell):
+    shell.fails().on_day(0.9).fails().run(shell.FIX).run(shell.BUILD)
+    sleep(mind, shell)
+    shell.on_day(2).works("Notes")
+    sleep(mind, shell)
+    assert [(fix.state, fix.worked) for fix in mind.methods()] == [("candidate", 1)]
+
+
 def test_the_hook_alone_gives_a_fix_for_the_same_command_only(mind, shell):
     shell.fails(True).run("docker compose up -d").run(shell.BUILD)
     shell.on_day(2).fails(True).into(mind)
@@ -156,6 +164,22 @@ def test_remembered_words_are_not_a_paste(cue):
 @pytest.mark.parametrize("cue", ["guesthouse in Lisbon", "When did Caroline go to the group?"])
 def test_an_ordinary_cue_is_not_looked_into(cue):
     assert not may_be_error(cue)
+
+
+@pytest.mark.parametrize(
+    ("known", "pasted", "same"),
+    [
+        ("connect ECONNREFUSED 127.0.0.1:5432", "connect ECONNREFUSED 10.0.0.7:5432", True),
+        ("connect ECONNREFUSED 127.0.0.1:5432", "connect ECONNREFUSED 127.0.0.1:6379", False),
+        ("No module named 'google'", "No module named 'google.cloud'", False),
+        ("Cannot find module '@scope/core'", "Cannot find module '@other/core'", False),
+        ('ERROR: table "t1" is missing', 'ERROR: key "k1" of table "t1" is missing', False),
+        ("[Errno 98] Address already in use", "[Errno 48] Address already in use", True),
+        ("Error: api-7d9f8b6c5-xkqzp crashed", "Error: api-5c6b7d8f9-mnbvc crashed", True),
+    ],
+)
+def test_what_may_differ_within_one_error(known, pasted, same):
+    assert Error(known).is_same(Error(pasted)) is same
 
 
 @given(st.lists(st.sampled_from([*"aZ09:./-_'( \n", "error", "0308010C", "line ", "é"])))

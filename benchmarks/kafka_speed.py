@@ -42,10 +42,9 @@ def main(data: Path) -> None:
         for name, (seconds, cpu) in zip(ways, medians, strict=True):
             rate, share = len(events) / seconds, medians[0].seconds / seconds
             print(f"| {name} | {seconds:.1f} | {rate:,.0f} | {share:.0%} | {cpu:.1f} |", flush=True)
-        waits = sorted(_latencies(broker, events))
+        waits = _latencies(broker, events)
     print("\n| produce to `salience.attended`, one event a second | seconds |\n|---|---|")
     print(f"| median of {len(waits)} | {statistics.median(waits):.3f} |")
-    print(f"| slowest | {waits[-1]:.3f} |")
 
 
 def _clocks(run: Run | None = None) -> Cost:
@@ -85,7 +84,10 @@ def _plain_client(broker: str, events: list[Row]) -> Cost:
 
 
 def _latencies(broker: str, events: list[Row]) -> list[float]:
-    """Only an event that changes working memory is announced; each has a second to be."""
+    """Only an event that changes working memory is announced.
+
+    A moment that a later event revives is timed from its own event, which errs on the slow side.
+    """
     with (
         closing(Run(broker)) as run,
         closing(KafkaProducer(bootstrap_servers=broker)) as producer,

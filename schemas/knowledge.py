@@ -3,11 +3,12 @@
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field, StringConstraints, model_validator
+from pydantic import ConfigDict, Field, StrictFloat, StringConstraints, model_validator
 
 from schemas.base import Model
 from schemas.categories import Category
 from schemas.errors import NotAllowedError
+from schemas.operations import When
 
 NOTE = "note"
 SUGGESTION = "suggestion"
@@ -41,7 +42,7 @@ class Spoken(Model):
     """Part of a request whose effect depends on who makes it. A door for agents sets `speaker`."""
 
     speaker: Speaker = "owner"
-    at: str | float | datetime | None = None
+    at: When | None = None
     """Stands in for now."""
 
     def require_owner(self, deed: str) -> None:
@@ -116,8 +117,8 @@ class Statement(Model):
     object: Term
     scope: Term | None = None
     """Where it holds, such as a project or a region."""
-    since: float | datetime | str | None = None
-    until: float | datetime | str | None = None
+    since: StrictFloat | datetime | str | None = None
+    until: StrictFloat | datetime | str | None = None
     confidence: float = Field(default=0.9, ge=0, le=1)
     change: Change | None = None
     replaces: Term | None = None

@@ -100,9 +100,10 @@ def _entry(name: str, summary: str, result: Json, refs: dict[Any, Json], **more:
 def _path(name: str, operation: Operation, refs: dict[Any, Json], schemas: Json) -> Json:
     summary = (inspect.getdoc(operation) or "").partition("\n")[0]
     result = _json(refs[operation.result_type()])
-    path = {"post": _entry(name, summary, result, refs, requestBody=_json(refs[operation]))}
+    arguments = _resolve(schemas, refs[operation])
+    body = _json(refs[operation]) | {"required": "required" in arguments}
+    path = {"post": _entry(name, summary, result, refs, requestBody=body)}
     if "GET" in methods(operation):
-        arguments = _resolve(schemas, refs[operation])
         query = [
             {"name": key, "in": "query", "required": key in arguments.get("required", ())}
             | {"schema": schema}

@@ -3,12 +3,14 @@
 from datetime import datetime
 from typing import ClassVar, Generic, Literal, TypeVar
 
+from pydantic import StrictFloat
 from pydantic.alias_generators import to_snake
 
 from schemas.base import Model
 
 Result = TypeVar("Result", bound=Model)
-When = str | float | datetime
+When = str | StrictFloat | datetime
+"""Strict, or `false` would be read as 1970, and erasing since then would take everything."""
 Access = Literal["read", "write", "owner"]
 
 

@@ -93,6 +93,7 @@ def test_a_minds_name_cannot_leave_the_data_folder(server, name):
         ("/v1/recall", iter([b" " * 2**19] * 3), 413, "1,048,576 bytes"),
         ("/v1/recall", b'{"cue": "x", "k": 0}', 422, "k: "),
         ("/v1/erase?preview=true", b'{"everything": true}', 422, "in the body"),
+        ("/v1/erase", b'{"since": false}', 422, "since"),
         ("/v1/show", b'{"id": "moment-99"}', 404, "moment-99"),
         ("/v1/absorb", b"{}", 404, "openapi.json"),
     ],

@@ -95,7 +95,8 @@ def _clean_rounds(db: Database) -> None:
     """Take erased memories out of the rounds that stay. A question that found one loses its cue."""
     db.rows(
         f"""UPDATE rounds SET cue = NULL WHERE number IN (
-            SELECT number FROM (SELECT number, unnest(winners) AS memory FROM rounds WHERE cue NOTNULL)
+            SELECT number FROM (SELECT number, unnest(winners) AS memory
+                FROM rounds WHERE cue NOTNULL)
             WHERE memory IN {MEMORIES} OR memory IN (FROM reworded))"""
     )
     for contestants, parallel in _CONTESTANTS.items():
@@ -125,8 +126,12 @@ def _retract(db: Database, now: float) -> None:
         WHERE memory IN {MEMORIES} OR memory IN (FROM reworded)
         GROUP BY memory HAVING NOT last(retracted ORDER BY number) ORDER BY memory"""
     )
-    entries = [CanonEntry(memory=n, kind=kind, time=now, retracted=True) for n, kind, _ in published]
-    entries += [CanonEntry(memory=n, kind=kind, time=now) for n, kind, gone in published if not gone]
+    entries = [
+        CanonEntry(memory=n, kind=kind, time=now, retracted=True) for n, kind, _ in published
+    ]
+    entries += [
+        CanonEntry(memory=n, kind=kind, time=now) for n, kind, gone in published if not gone
+    ]
     rounds.StoredLog(db).publish(entries)
 
 

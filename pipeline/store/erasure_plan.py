@@ -185,7 +185,8 @@ def screens(db: Database) -> int:
 def count(db: Database) -> tuple[int, dict[str, int], int]:
     """The events, the memories by kind, and the rounds."""
     kinds = db.rows(
-        f"SELECT kind, count(*) FROM memories WHERE number IN {MEMORIES} GROUP BY 1 ORDER BY 2 DESC, 1"
+        f"""SELECT kind, count(*) FROM memories WHERE number IN {MEMORIES}
+        GROUP BY 1 ORDER BY 2 DESC, 1"""
     )
     events, rounds = (
         db.value(f"SELECT count(*) FROM gone_{name}") for name in ("events", "rounds")

@@ -9,7 +9,7 @@ demo: .venv/app
 	@$(BIN)/python -m demo .demo
 
 test: check
-	$(BIN)/python -m pytest -n 2 --dist loadfile
+	$(BIN)/python -m pytest -n 3 --dist loadfile
 
 check: .venv/dev
 	$(BIN)/ruff check .

@@ -162,7 +162,7 @@ def _read(line: str) -> _Line:
             particulars.update([*folders, last] if place else folders)
             words.update([] if place else re.findall(r"[^\W_]+", last))
     words = {word for word in words - _SLIGHT if word and not _RANDOM.fullmatch(word)}
-    is_import = "module" in words  # Where google.cloud is not a host.
+    is_import = "module named" in text  # Where google.cloud is not a host.
     quoted = frozenset(
         name for name in _QUOTED.findall(text) if is_import or words & words_of(name)
     )

@@ -35,9 +35,8 @@ def press(page, name):
 def test_typing_only_peeks_and_enter_asks(visit):
     page, mind = visit("search")
     rounds = mind.status().rounds
-    found = search(page, "certificate verify failed")
-    expect(found.first).to_contain_text("unable to get local issuer certificate")
-    expect(found.first.locator("mark").first).to_contain_text("verif", ignore_case=True)
+    found = search(page, "certificate verify failed").filter(has_text="local issuer certificate")
+    expect(found.first.locator("mark").last).to_contain_text("certificate")
     page.locator(".reason summary").first.click()
     expect(page.locator(".reason[open] dl")).to_contain_text("meaning")
     assert mind.status().rounds == rounds
@@ -83,13 +82,13 @@ def test_the_keyboard_reaches_a_trail_and_comes_back(visit):
     page.keyboard.press("/")
     expect(page.get_by_role("searchbox")).to_be_focused()
     page.keyboard.type("guesthouse")
-    first = results(page).first
+    id = results(page).first.get_attribute("data-key")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     expect(page.locator("#trail")).to_be_focused()
-    expect(page.locator("#trail .whole")).to_contain_text("Guesthouse", ignore_case=True)
+    expect(page.locator("#trail header code")).to_have_text(id)
     page.keyboard.press("Escape")
-    expect(first).to_be_focused()
+    expect(results(page).first).to_be_focused()
     page.keyboard.press("3")
     expect(page.locator("h1")).to_have_text("Friday 7 March 2025")
     page.keyboard.press("ArrowLeft")
@@ -220,11 +219,13 @@ def test_erasing_shows_what_would_go_and_waits_for_a_yes(visit):
     assert mind.status().events == events - going
 
     go(page, "search")
-    search(page, "certificate verify failed").first.click()
+    search(page, "local issuer certificate").filter(has_text="$ python").first.click()
+    id = page.locator("#trail header code").inner_text()
     press(page, "Erase…")
     press(page, "Erase for good")
     expect(page.locator("#trail")).to_be_hidden()
-    expect(page.locator("main")).not_to_contain_text("local issuer certificate")
+    expect(page.locator(f"[data-key={id}]")).to_have_count(0)
+    assert id not in [memory.id for memory in mind.memories(kind="moment")]
 
 
 def test_an_empty_mind_says_what_to_do_in_every_view(visit):

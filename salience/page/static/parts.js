@@ -106,7 +106,7 @@ export function glyph({ provenance, valence = 0, dormant = false }) {
 export function tags(memory) {
   const words = [
     memory.kind !== "moment" && memory.kind,
-    memory.provenance !== "observed" && memory.provenance,
+    memory.provenance !== "observed" && memory.kind !== "dream" && memory.provenance,
     memory.state !== "active" && memory.state,
     memory.dormant && "dormant",
     memory.suppressed && "suppressed",

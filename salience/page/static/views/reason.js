@@ -16,9 +16,7 @@ function colourOf(signal) {
 
 function seat({ novelty }, similar) {
   const own = novelty < 0.995 ? `The results above it lack ${percent(novelty)} of it. ` : "";
-  return (
-    own + (similar ? "It suppressed these, which say much the same:" : "It suppressed nothing.")
-  );
+  return own + (similar ? "It suppressed these, which overlap with it:" : "It suppressed nothing.");
 }
 
 export function reason({ why, score, similar }, strongest) {

@@ -44,7 +44,7 @@ export function exposure(stars) {
   const brightest = retentions[Math.floor(0.95 * retentions.length)] ?? 1;
   const range = Math.max(LEAST_RANGE, brightest - (retentions[0] ?? 0));
   return (star) =>
-    star.dormant ? 0 : Math.min(1, 1 - (0.85 * (brightest - star.retention)) / range);
+    star.dormant ? 0 : Math.min(1, 1 - (0.6 * (brightest - star.retention)) / range);
 }
 
 /** Drawn once and stamped, since a gradient for each of 2,000 stars would slow every frame. */
@@ -170,7 +170,7 @@ function drawHalo(pen, { x, y, radius, strength, shade }, isDark) {
 }
 
 function drawCore(pen, { star, x, y, radius, strength, shade }, palette) {
-  pen.globalAlpha = star.dormant ? 0.45 : 0.4 + 0.6 * strength;
+  pen.globalAlpha = star.dormant ? 0.45 : 0.45 + 0.55 * strength;
   const isPlain = shade === palette.shades[SHADES];
   pen.fillStyle = pen.strokeStyle = star.dormant && isPlain ? palette.dormant : shade.colour;
   if (star.kind === "schema") {
@@ -236,7 +236,7 @@ function drawNames(pen, sky, lights) {
     const size = Math.round(Math.max(11, Math.min(19, 8 + radius / 14)));
     pen.font = `italic ${size}px ${serif}`;
     if (radius >= NAMES_ROOMS)
-      write(room.name, x, y + radius + 3, size, Math.max(72, 2.1 * radius));
+      write(room.name, x, y + radius + 3, size, Math.max(72, 2.1 * radius, 4 * radius - 120));
   }
   const crowded = new Set(
     sky.rooms.flatMap((room) => {

@@ -37,7 +37,7 @@ def test_typing_only_peeks_and_enter_asks(visit):
     rounds = mind.status().rounds
     found = search(page, "certificate verify failed").filter(has_text="local issuer certificate")
     expect(found.first.locator("mark").last).to_contain_text("certificate")
-    page.locator(".reason summary").first.click()
+    found.first.locator("+ .reason summary").click()
     expect(page.locator(".reason[open] dl")).to_contain_text("meaning")
     assert mind.status().rounds == rounds
     assert "certificate" not in page.url

@@ -35,7 +35,7 @@ def press(page, name):
 def test_typing_only_peeks_and_enter_asks(visit):
     page, mind = visit("search")
     rounds = mind.status().rounds
-    found = search(page, "certificate verify failed").filter(has_text="local issuer certificate")
+    found = search(page, "certificate verify failed").filter(has_text="$ python")
     expect(found.first.locator("mark").last).to_contain_text("certificate")
     found.first.locator("+ .reason summary").click()
     expect(page.locator(".reason[open] dl")).to_contain_text("meaning")

@@ -7,7 +7,16 @@ import { meter, opener } from "../parts.js";
 const NAMED_IN_SUMMARY = 3;
 // A signal with less than this share of the score is left to the details.
 const NOTABLE_SHARE = 0.08;
-const COLOURS = { meaning: 0, words: 8, verbatim: 3, linked: 4, actor: 6, fix: 5, "time spent": 0 };
+const COLOURS = {
+  meaning: 0,
+  words: 8,
+  verbatim: 3,
+  linked: 4,
+  actor: 6,
+  fix: 5,
+  "stands out": 1,
+  "time spent": 0,
+};
 
 function colourOf(signal) {
   if (signal.startsWith("nearby")) return "var(--project-2)";

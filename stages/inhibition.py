@@ -34,7 +34,7 @@ def settle(drive: Scores, weights: Scores) -> Scores:
     # Plain floats and bound methods: this loop runs for every sighting.
     drives, pressures = drive.tolist(), [row.dot for row in weights]
     # One that has no rival is at rest after the first sweep.
-    has_rival = weights.any(axis=1).tolist()
+    has_rival = np.count_nonzero(weights, axis=1).tolist()
     for _ in range(_SWEEPS):
         for place in order:
             rest = drives[place] - pressures[place](activation)

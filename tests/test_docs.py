@@ -1,7 +1,7 @@
 """The manual's examples work.
 
-`sh` and `python` blocks are run on the demo week. `shell` blocks need more than a test has, so their
-commands are only parsed. `toml` blocks are loaded as settings.
+`sh` and `python` blocks are run on the demo week. `shell` blocks need more than a test has, so
+their commands are only parsed. `toml` blocks are loaded as settings.
 """
 
 import re
@@ -51,7 +51,9 @@ def test_the_examples_run(page, demo_home, home, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     prelude = f'set -e\nsalience() {{ {shlex.quote(sys.executable)} -m salience "$@"; }}\n'
     for code in blocks(page, "sh"):
-        done = subprocess.run(["bash", "-c", prelude + code], input="", capture_output=True, text=True)
+        done = subprocess.run(
+            ["bash", "-c", prelude + code], input="", capture_output=True, text=True
+        )
         assert done.returncode == 0, code + done.stderr
     with Mind.open(home) as mind:
         names = {"mind": mind}
@@ -86,7 +88,9 @@ def test_links_resolve(page):
         assert linked.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
-            slugs = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            slugs = [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
             assert anchor in slugs, f"{target}#{anchor}"
 
 

@@ -92,7 +92,8 @@ class OnnxEncoder:
         # One text a call: in a batch, an int8 model's vector depends on its neighbours.
         if len(texts) == 1 and texts[0] not in self._foreseen:
             return self._one(self.recipe.document_prefix + texts[0])[None]
-        jobs = [self._foreseen.pop(text, None) or self._start(text) for text in texts]
+        begun = [self._foreseen.pop(text, None) for text in texts]
+        jobs = [job or self._start(text) for job, text in zip(begun, texts, strict=True)]
         try:
             # From the last, so that this thread wakes once and not for each.
             pooled = [job.result() for job in reversed(jobs)][::-1]

@@ -37,7 +37,7 @@ def get_context(engine: Engine, request: GetContext) -> Context:
     if cue := (request.cue or "").strip():
         seats = min(max(request.budget // _TOKENS_PER_MEMORY, _FEWEST_MEMORIES), _MOST_MEMORIES)
         answer = recall(engine, Recall(cue=cue, k=seats, at=request.at, peek=True))
-        relevant, warnings = answer.memories, answer.warnings
+        relevant, warnings = list(answer.memories), answer.warnings
     if hidden := sum(task.suppressed for task in knowledge.in_state(engine.db, TASK, "open")):
         warnings.append(f"open tasks that are suppressed, and so left out: {hidden}")
     rank = {memory.id: place for place, memory in enumerate(relevant)}

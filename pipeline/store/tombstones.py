@@ -56,6 +56,8 @@ def _are_erased(db: Database, identities: Sequence[Identity]) -> list[bool]:
 def _hashes(db: Database, identities: Iterable[Identity]) -> list[int]:
     key = bytes.fromhex(db.meta(_KEY) or "")
     return [
-        int.from_bytes(blake2b(digest(*parts, size=32), key=key, digest_size=8).digest(), signed=True)
+        int.from_bytes(
+            blake2b(digest(*parts, size=32), key=key, digest_size=8).digest(), signed=True
+        )
         for parts in identities
     ]

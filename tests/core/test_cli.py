@@ -50,7 +50,7 @@ def test_the_views_show_what_was_stored(cli, mind):
     assert "Mon 5 Jan 2026 09:00 · Terminal" in cli("list", "--kind", "moment").stdout
     assert "TLS handshake failed" in cli("now").stdout
     assert "event a" in cli("show", "moment-1").stdout
-    funnel = [line.split()[:2] for line in cli("status").stdout.splitlines()[1:5]]
+    funnel = [line.split()[1:3] for line in cli("status").stdout.splitlines()[1:5]]
     assert funnel == [["events", "1"], ["moments", "1"], ["winners", "1"], ["schemas", "0"]]
 
 

@@ -47,7 +47,7 @@ def test_what_is_derived_is_repaired_once(folder, home):
     ("harm", "said"),
     [
         ("DELETE FROM events WHERE number = 1", "1 sightings by a missing event"),
-        ("INSERT INTO events FROM events WHERE number = 1", "1 events stored twice"),
+        ("UPDATE events SET id = 'same' WHERE number < 3", "1 events stored twice"),
         ("INSERT INTO links VALUES (1, 99, 0)", "1 links that do not resolve"),
         ("DELETE FROM sightings WHERE memory = 2", "1 memories that rest on nothing"),
         ("UPDATE rounds SET recalled = [99] WHERE number = 1", "1 contestants that are missing"),

@@ -27,7 +27,7 @@ def test_it_opens_whole_and_goes_on(version, cli, home, tmp_path):
 
         assert mind.ingest(week.events(freeze.MONDAY)).stored == 0
         assert mind.ingest(week.events(freeze.MONDAY + timedelta(weeks=1))).stored > 900
-        assert {step.status for step in mind.sleep().steps} == {"done"}
+        assert {step.state for step in mind.sleep().steps} == {"done"}
         assert cli.json("doctor")["healthy"]
 
     with (

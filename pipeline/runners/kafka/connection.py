@@ -24,6 +24,9 @@ class _LastFailure(logging.Handler):
     cause: BaseException | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
+        # A broker hangs up after it refuses a login, and that says less than the refusal.
+        if isinstance(self.cause, errors.SaslAuthenticationFailedError):
+            return
         for argument in record.args if isinstance(record.args, tuple) else ():
             if isinstance(argument, Exception) and not isinstance(argument, _TIMEOUTS):
                 self.cause = argument
@@ -71,7 +74,7 @@ def explained(brokers: str) -> Iterator[None]:
             raise BrokerError(f"Kafka at {brokers} refused the login: {cause}") from error
         raise BrokerError(
             f"cannot reach Kafka at {brokers} ({cause}): "
-            "check the address, and the TLS and SASL settings"
+            "check the address, the TLS settings and the SASL login"
         ) from error
     except errors.KafkaError as error:
         raise BrokerError(f"Kafka at {brokers} failed: {error}") from error

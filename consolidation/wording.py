@@ -68,7 +68,9 @@ def schema_line(glossary: Glossary, members: Sequence[int]) -> str | None:
     if not quotes:
         return None
     topic = phrases[0].text if phrases else ""
-    if quotes[0].lower().startswith(topic.lower()):
+    # Among titles, one plain word such as "map" or "bad" names nothing that the quotes do not.
+    is_vague = topic.isalpha() and topic.islower() and glossary.is_title(members[0])
+    if is_vague or quotes[0].lower().startswith(topic.lower()):
         topic = ""
     return f"{topic}: {'; '.join(quotes)}" if topic else "; ".join(quotes)
 

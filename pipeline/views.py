@@ -28,6 +28,11 @@ def answers(
     found = memories.fetch(engine.db, scores)
     records = [found[number] for number in scores if number in found]
     views = _views(engine, records, scope, brief=True, standing=standing)
+    # What only speaks of a period was seen outside it, and must still be traceable.
+    outside = [place for place, view in enumerate(views) if not view.events]
+    unscoped = _views(engine, [records[place] for place in outside], EVERYTHING, brief=True)
+    for place, view in zip(outside, unscoped, strict=True):
+        views[place] = view
     for record, view in zip(records, views, strict=True):
         view.score = scores[record.number]
     return views

@@ -59,8 +59,9 @@ def test_a_cues_time_gives_way_when_nothing_matches_then_and_a_flag_never_does(a
 
 def test_what_speaks_of_the_period_counts_as_in_it(ask):
     told = "The deploy last Friday broke the search page"
-    ask.mind.ingest([*DEPLOYS, {"time": "2026-03-09T08:00:00Z", "text": told}])
-    assert ask("deploy on 6 March", at=NOW) == [told]
+    ask.mind.ingest([*DEPLOYS, {"time": "2026-03-09T08:00:00Z", "text": told, "id": "t"}])
+    [found] = ask.answer("deploy on 6 March", at=NOW).memories
+    assert (found.text, found.events) == (told, ["t"])
 
 
 def test_a_month_without_a_year_is_found_in_an_old_archive(ask):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from pipeline import clock
 from pipeline.engine import Engine
+from schemas.errors import StoreError
 from schemas.messages import Round, Suppression
 from schemas.operations.recall import Answer, Period, Recall
 from schemas.times import iso
@@ -31,10 +32,6 @@ def recall(engine: Engine, request: Recall) -> Answer:
     offer = Offer(engine, request, question.filters)
     finding = offer.find(question.find)
     outcome, indexes = finding.outcome, question.indexes
-    # Looking over a period is no sign that what it held belongs together.
-    if outcome.winners and not (request.peek or finding.is_digest):
-        with engine.writing():
-            engine.announce(engine.flow.remember([_round(request, present, outcome.winners)]))
     marker = Marker([] if finding.is_digest else question.cue.terms, indexes.loose_terms)
     visible = question.filters.visible
     memories = list(show(engine, outcome, finding.scope, visible, marker, request.explain))
@@ -46,6 +43,13 @@ def recall(engine: Engine, request: Recall) -> Answer:
     engine.words.notices.clear()
     if outcome.best_is_too_long:
         warnings.append(f"the best match is longer than the budget of {request.budget} characters")
+    # Looking over a period is no sign that what it held belongs together.
+    if outcome.winners and not (request.peek or finding.is_digest):
+        try:
+            with engine.writing():
+                engine.announce(engine.flow.remember([_round(request, present, outcome.winners)]))
+        except StoreError as error:  # A full disk is no reason to withhold an answer.
+            warnings.append(f"this answer strengthened nothing, as {error}")
     return Answer(
         outcome="partial" if indexes.unsearched else "found" if memories else "none",
         memories=memories,

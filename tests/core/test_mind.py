@@ -116,6 +116,9 @@ def test_a_failed_batch_leaves_no_trace_and_can_be_sent_again(mind, monkeypatch)
         patch.setattr(rounds.StoredLog, "append", full_disk)
         with pytest.raises(StoreError, match="No space left"):
             mind.ingest([SOUP])
+        answer = mind.recall("TLS handshake")
+        assert answer.memories[0].text == TLS["text"]
+        assert "No space left" in answer.warnings[0]
     assert [moment.text for moment in mind.memories()] == [TLS["text"]]
     assert mind.ingest([SOUP]).moments == 1
     assert mind.recall("lentil soup").memories[0].id == "moment-2"

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import cast
 
 from stages.periods.calendar import Stretch, Unit, around, latest_date, shift
+from stages.periods.hours import CLOCK, PARTS, compiled, meant
 
 Meaning = Callable[[re.Match[str], datetime], Stretch]
 
@@ -18,20 +19,20 @@ class Form:
     meaning: Meaning
     sure: bool
     """False for what is as often not a time, such as "march", "2023" or "3d"."""
+    day: bool
+    """Whether it means one day, so that hours may stand before or after it."""
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
-        # A time inside a path, a version or a file name is part of that name.
-        ending = r"(?![\w/@]|[-.:]\w)"
-        return re.compile(f"(?:{self.source}){ending}".replace(" ", r"\s+"), re.I | re.A)
+        return compiled(self.source)
 
 
 FORMS: list[Form] = []
 
 
-def _form(source: str, sure: bool = True) -> Callable[[Meaning], Meaning]:
+def _form(source: str, sure: bool = True, day: bool = False) -> Callable[[Meaning], Meaning]:
     def register(meaning: Meaning) -> Meaning:
-        FORMS.append(Form(source, meaning, sure))
+        FORMS.append(Form(source, meaning, sure, day))
         return meaning
 
     return register
@@ -41,16 +42,12 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _COUNTS = {
     "a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7,
-    "eight": 8, "nine": 9, "ten": 10, "eleven": 11, "twelve": 12, "couple": 2, "few": 3,
+    "eight": 8, "nine": 9, "ten": 10, "eleven": 11, "twelve": 12, "fifteen": 15, "twenty": 20,
+    "thirty": 30, "forty": 40, "couple": 2, "few": 3,
 }  # fmt: skip
 _SHORT_UNITS: dict[str, Unit] = {
     "s": "second", "sec": "second", "m": "minute", "min": "minute", "h": "hour", "hr": "hour",
     "d": "day", "w": "week", "wk": "week", "mo": "month", "y": "year", "yr": "year",
-}  # fmt: skip
-# They overlap, because people do not agree where one ends. A night runs into the next day.
-_PART_HOURS = {
-    "morning": (5, 12), "lunchtime": (11, 14), "afternoon": (12, 18), "evening": (17, 24),
-    "night": (18, 29),
 }  # fmt: skip
 _NTH = {"first": 0, "second": 1, "third": 2, "fourth": 3}
 _THIRDS = {"early": 0, "beginning": 0, "start": 0, "mid": 1, "middle": 1, "late": 2, "end": 2}
@@ -64,15 +61,11 @@ _SHORT_WEEKDAY = r"(?:mon|tues?|wed|thu(?:rs?)?|fri|sat|sun)"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _OF_YEAR = rf"(?:(?:,\s*| (?:of )?){_YEAR})?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_TO_DAY = r"(?: (?:and|to|until|till|through) |\s*[-–]\s*)(?P<last>\d\d?)(?:st|nd|rd|th)?"
 _COUNT = rf"(?:a )?(?P<count>\d{{1,4}}|{'|'.join(_COUNTS)})(?: of)?"
 _UNIT = r"(?P<unit>second|minute|hour|day|week|month|year|sec|min|hr|wk|yr)s?"
 _SHORT = rf"(?P<count>\d{{1,4}})(?P<unit>{'|'.join(_SHORT_UNITS)})"
-_PART = rf"(?P<part>{'|'.join(_PART_HOURS)})"
-_CLOCK = (
-    r"(?:(?:at|around|about) )?(?:(?P<noon>noon)|(?P<hour>\d\d?)"
-    r"(?=:\d\d|\s*[ap]m)(?::(?P<minute>\d\d))?(?:\s*(?P<half>[ap])m)?)"
-)
-_WITHIN_DAY = rf"(?:,? (?:(?:in the |at )?{_PART}|{_CLOCK}))?"
+_PART = rf"(?P<part>{'|'.join(PARTS)})"
 _DATED = rf"(?:(?:{_WEEKDAY}|{_SHORT_WEEKDAY}),? )?"
 _PORTION = (
     rf"(?:(?:the )?(?:(?P<nth>{'|'.join(_NTH)}|last) week(?:end)? of "
@@ -85,6 +78,8 @@ def _field(match: re.Match[str], name: str) -> str:
 
 
 def _length(match: re.Match[str]) -> tuple[int, Unit]:
+    if _field(match, "half"):
+        return 30, "minute"
     count, unit = _field(match, "count") or "1", _field(match, "unit")
     return _COUNTS.get(count) or int(count), _SHORT_UNITS.get(unit, cast(Unit, unit))
 
@@ -96,20 +91,6 @@ def _month(match: re.Match[str]) -> int:
 
 def _year(match: re.Match[str]) -> int | None:
     return int(_field(match, "year") or 0) or None
-
-
-def _within_day(day: datetime, match: re.Match[str], part: str = "") -> Stretch:
-    whole = around(day, "day")
-    if part := _field(match, "part") or part:
-        first, last = _PART_HOURS[part]
-        return Stretch(whole.start + timedelta(hours=first), whole.start + timedelta(hours=last))
-    if not (_field(match, "hour") or _field(match, "noon")):
-        return whole
-    hour = int(_field(match, "hour") or 12)
-    if half := _field(match, "half"):
-        hour = hour % 12 + (12 if half == "p" else 0)
-    point = whole.start.replace(hour=hour, minute=int(_field(match, "minute") or 0))
-    return Stretch(shift(point, -1, "hour"), shift(point, 1, "hour"), point)
 
 
 def _portion(whole: Stretch, match: re.Match[str]) -> Stretch:
@@ -125,48 +106,59 @@ def _portion(whole: Stretch, match: re.Match[str]) -> Stretch:
     return whole
 
 
-@_form(rf"(?:earlier )?(?P<name>today|(?:the )?day before yesterday|yesterday){_WITHIN_DAY}")
-@_form(rf"(?P<name>tomorrow){_WITHIN_DAY}", sure=False)
-@_form(rf"(?:earlier )?this {_PART}")
-@_form(rf"{_CLOCK} (?P<name>today|yesterday)")
+@_form("(?:earlier )?(?P<name>today|(?:the )?day before yesterday|yesterday)", day=True)
+@_form("(?P<name>tomorrow)", sure=False, day=True)
+@_form(rf"(?:(?:earlier|early|late) )?this {_PART}", day=True)
 def _near_day(match: re.Match[str], now: datetime) -> Stretch:
     days = {"": 0, "today": 0, "yesterday": -1, "tomorrow": 1}.get(_field(match, "name"), -2)
-    return _within_day(shift(now, days, "day"), match)
+    return around(shift(now, days, "day"), "day")
 
 
-@_form("(?P<name>last night|tonight)")
+@_form("(?:(?:early|late) )?(?P<name>last |to)(?P<part>night)", day=True)
 def _night(match: re.Match[str], now: datetime) -> Stretch:
-    small_hours = now.hour < _PART_HOURS["morning"][0]
-    days = -1 if small_hours or _field(match, "name") != "tonight" else 0
-    return _within_day(shift(now, days, "day"), match, "night")
+    small_hours = now.hour < PARTS["morning"][0]
+    days = -1 if small_hours or _field(match, "name") != "to" else 0
+    return around(shift(now, days, "day"), "day")
 
 
-@_form(_CLOCK, sure=False)
+@_form(CLOCK, sure=False)
 def _clock(match: re.Match[str], now: datetime) -> Stretch:
-    today = _within_day(now, match)
-    return today if today.start <= now else _within_day(shift(now, -1, "day"), match)
+    hours, midnight = meant(match), around(now, "day").start
+    today = hours.on(midnight)
+    return today if today.start <= now else hours.on(shift(midnight, -1, "day"))
 
 
-@_form(rf"(?:(?P<which>last|this past|this) )(?P<name>{_WEEKDAY}|{_SHORT_WEEKDAY}){_WITHIN_DAY}")
-@_form(rf"(?P<name>{_WEEKDAY})(?: (?:of )?(?P<week>last|this) week)?{_WITHIN_DAY}")
-@_form(rf"(?P<week>last|this) week,? (?:on )?(?P<name>{_WEEKDAY}){_WITHIN_DAY}")
-@_form(rf"(?P<name>{_SHORT_WEEKDAY}){_WITHIN_DAY}", sure=False)
+@_form(rf"(?:(?P<which>last|this past|this) )(?P<name>{_WEEKDAY}|{_SHORT_WEEKDAY})", day=True)
+@_form(rf"(?P<name>{_WEEKDAY})(?: (?:of )?(?P<week>last|this) week)?", day=True)
+@_form(rf"(?P<week>last|this) week,? (?:on )?(?P<name>{_WEEKDAY})", day=True)
+@_form(rf"(?P<name>{_WEEKDAY}),? {_COUNT} (?P<unit>week)s? ago", day=True)
+@_form(rf"{_COUNT} (?P<unit>week)s? ago,? (?:on )?(?P<name>{_WEEKDAY})", day=True)
+@_form(rf"(?P<name>{_SHORT_WEEKDAY})", sure=False, day=True)
 def _weekday(match: re.Match[str], now: datetime) -> Stretch:
     back = now.weekday() - _WEEKDAYS.index(_field(match, "name")[:3])
     if week := _field(match, "week"):
         back += 7 if week == "last" else 0
+    elif _field(match, "unit"):
+        back += 7 * _length(match)[0]
     else:
         back = back % 7 or (0 if _field(match, "which") in ("", "this") else 7)
-    return _within_day(shift(now, -back, "day"), match)
+    return around(shift(now, -back, "day"), "day")
 
 
-@_form(rf"(?:the {_PART} of )?{_DATED}(?:the )?{_DAY} (?:of )?{_MONTH}{_OF_YEAR}")
-@_form(rf"(?:the {_PART} of )?{_DATED}{_MONTH} (?:the )?{_DAY}{_OF_YEAR}")
-@_form(rf"{_DATED}(?:the )?{_DAY} (?:of )?{_MONTH}{_OF_YEAR}{_WITHIN_DAY}")
-@_form(rf"{_DATED}{_MONTH} (?:the )?{_DAY}{_OF_YEAR}{_WITHIN_DAY}")
-@_form(rf"{_YEAR}-(?P<month>\d\d)-(?P<day>\d\d){_WITHIN_DAY}")
+@_form(rf"{_DATED}(?:the )?{_DAY} (?:of )?{_MONTH}{_OF_YEAR}", day=True)
+@_form(rf"{_DATED}{_MONTH} (?:the )?{_DAY}{_OF_YEAR}", day=True)
+@_form(rf"{_YEAR}-(?P<month>\d\d)-(?P<day>\d\d)", day=True)
 def _date(match: re.Match[str], now: datetime) -> Stretch:
-    return _within_day(latest_date(now, _year(match), _month(match), int(match["day"])), match)
+    return around(latest_date(now, _year(match), _month(match), int(match["day"])), "day")
+
+
+@_form(rf"{_DAY}{_TO_DAY} (?:of )?{_MONTH}{_OF_YEAR}")
+@_form(rf"{_MONTH} {_DAY}{_TO_DAY}{_OF_YEAR}")
+def _dates(match: re.Match[str], now: datetime) -> Stretch:
+    first = _date(match, now).start
+    if int(match["last"]) < first.day:
+        raise ValueError("no such range")
+    return Stretch(first, shift(first.replace(day=int(match["last"])), 1, "day"))
 
 
 @_form(rf"{_PORTION}?(?P<which>last|this) {_MONTH}")
@@ -210,6 +202,7 @@ def _weekend(match: re.Match[str], now: datetime) -> Stretch:
 @_form(rf"(?:the )?(?:last|past) {_SHORT}")
 @_form(rf"(?:the last|(?:the |this )?past) {_UNIT}(?! of)")
 @_form("last (?P<unit>hour)")
+@_form("(?:the )?(?:last|past) (?P<half>half) (?:an )?hour")
 @_form(_SHORT, sure=False)
 def _trailing(match: re.Match[str], now: datetime) -> Stretch:
     count, unit = _length(match)
@@ -219,6 +212,7 @@ def _trailing(match: re.Match[str], now: datetime) -> Stretch:
 
 @_form(rf"(?:(?:about|around) )?{_COUNT} {_UNIT} (?:ago|back)")
 @_form(rf"{_SHORT} ago")
+@_form("(?:(?:about|around) )?(?P<half>half) an hour ago")
 def _ago(match: re.Match[str], now: datetime) -> Stretch:
     count, unit = _length(match)
     point = shift(now, -count, unit)
@@ -226,8 +220,10 @@ def _ago(match: re.Match[str], now: datetime) -> Stretch:
     if unit == "day" and not vague:
         day = around(point, "day")
         return Stretch(day.start, day.end, point)
-    # Nobody who says "three weeks ago" means the minute: it is give or take a unit.
+    # Nobody who says "three weeks ago" means the minute: it is give or take a unit, or a quarter.
     latest, earliest = (1, 2 * count) if vague else (count, count)
-    half = (point - shift(point, -1, unit)) * (0.5 if count == 1 else 1)
-    start, end = shift(now, -earliest, unit) - half, shift(now, -latest, unit) + half
+    # Within one zone, Python subtracts and compares by the wall clock.
+    now = now.astimezone(UTC) if unit in ("second", "minute", "hour") else now
+    slack = (now - shift(now, -1, unit)) * (0.5 if count == 1 else max(1, count / 4))
+    start, end = shift(now, -earliest, unit) - slack, shift(now, -latest, unit) + slack
     return Stretch(start, min(end, now), point)

@@ -1,13 +1,14 @@
 """Finding the forms of `forms.py` in a text, with the words that join them into ranges."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
 from schemas.times import from_seconds
 from stages.periods.calendar import Stretch, around, shift
-from stages.periods.forms import FORMS
+from stages.periods.forms import FORMS, Form
+from stages.periods.hours import PARTS, hours_at, meant
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +41,9 @@ _LEAD = re.compile(
     re.IGNORECASE,
 )
 _JOIN = re.compile(r"\s+(?:and|to|until|till|through|[-–])\s+|\s*\.\.\s*", re.IGNORECASE)
+_AFTER_DAY = re.compile(r",?\s+")
+_BEFORE_DAY = re.compile(r",?\s+(?:(?:on|of)\s+)?", re.IGNORECASE)
+_PART = re.compile(rf"(?P<part>{'|'.join(PARTS)})\b", re.IGNORECASE)
 _RELATIVE = re.compile(r"today|yesterday|tonight|last|this|past|ago|back|\d[hdwy]\b", re.IGNORECASE)
 _SHORTHAND = re.compile(r"\d+[hdw]\W*")
 
@@ -69,7 +73,8 @@ def find_periods(text: str, zone: tzinfo, present: float) -> Iterator[Period]:
 
 
 def _phrase_at(text: str, start: int, now: datetime, trusted: bool) -> Period | None:
-    lead = _LEAD.match(text, start)
+    # "Before noon yesterday" is a part of that day, and not all time up to then.
+    lead = None if _hours_then_day(text, start, now) else _LEAD.match(text, start)
     found = _form_at(text, lead.end(), now, trusted=True) if lead else None
     if found is None:
         lead, found = None, _form_at(text, start, now, trusted)
@@ -115,12 +120,42 @@ def _near(date: Stretch, words: list[str]) -> Stretch:
 
 
 def _form_at(text: str, start: int, now: datetime, trusted: bool) -> tuple[Stretch, int] | None:
-    """The longest form that begins here, and where it ends."""
-    matches = [
-        (match, form)
-        for form in FORMS
-        if (form.sure or trusted) and (match := form.pattern.match(text, start))
-    ]
+    """The longest form that begins here, with any hours beside its day, and where it ends."""
+    if found := _hours_then_day(text, start, now):
+        return found
+    named = _longest(text, start, now, (form for form in FORMS if form.sure or trusted))
+    if named is None:
+        return None
+    form, match, stretch = named
+    if not form.day:
+        return stretch, match.end()
+    gap = _AFTER_DAY.match(text, match.end())
+    hours, end = (gap and hours_at(text, gap.end(), _part(match))) or (meant(match), match.end())
+    return hours.on(stretch.start), end
+
+
+def _hours_then_day(text: str, start: int, now: datetime) -> tuple[Stretch, int] | None:
+    before = hours_at(text, start)
+    gap = _BEFORE_DAY.match(text, before[1]) if before else None
+    named = _longest(text, gap.end(), now, (form for form in FORMS if form.day)) if gap else None
+    if not (before and named):
+        return None
+    _, match, day = named
+    # "At 8" is read again, since "yesterday evening" says which 8.
+    gap = _AFTER_DAY.match(text, match.end())
+    part = _PART.match(text, gap.end()) if gap else None
+    hours, _ = hours_at(text, start, _part(part or match)) or before
+    return hours.on(day.start), (part or match).end()
+
+
+def _part(match: re.Match[str]) -> str:
+    return (match.groupdict().get("part") or "").lower()
+
+
+def _longest(
+    text: str, start: int, now: datetime, forms: Iterable[Form]
+) -> tuple[Form, re.Match[str], Stretch] | None:
+    matches = [(match, form) for form in forms if (match := form.pattern.match(text, start))]
     if not matches:
         return None
     match, form = max(matches, key=lambda pair: pair[0].end())
@@ -129,4 +164,4 @@ def _form_at(text: str, start: int, now: datetime, trusted: bool) -> tuple[Stret
     except (ValueError, OverflowError):
         # It has a time's shape and is none, as "31 February" or "25:00".
         return None
-    return (stretch, match.end()) if stretch.start.year > 1 else None
+    return (form, match, stretch) if stretch.start.year > 1 else None

@@ -25,6 +25,24 @@ WEDNESDAY = at("2026-04-15T10:30")
         ("today", "2026-04-15", "2026-04-16"),
         ("Yesterday afternoon", "2026-04-14T12:00", "2026-04-14T18:00"),
         ("yesterday at 3pm", "2026-04-14T14:00", "2026-04-14T16:00"),
+        ("yesterday at 3", "2026-04-14T14:00", "2026-04-14T16:00"),
+        ("yesterday evening at 8", "2026-04-14T19:00", "2026-04-14T21:00"),
+        ("at 8 yesterday evening", "2026-04-14T19:00", "2026-04-14T21:00"),
+        ("last night at 1", "2026-04-15T00:00", "2026-04-15T02:00"),
+        ("at 3 p.m. on Monday", "2026-04-13T14:00", "2026-04-13T16:00"),
+        ("Monday from 2pm to 4pm", "2026-04-13T14:00", "2026-04-13T16:00"),
+        ("Monday 11-2pm", "2026-04-13T11:00", "2026-04-13T14:00"),
+        ("between 2 and 4 on Monday", "2026-04-13T14:00", "2026-04-13T16:00"),
+        ("Monday 10pm to 1am", "2026-04-13T22:00", "2026-04-14T01:00"),
+        ("Monday after 3pm", "2026-04-13T15:00", "2026-04-14"),
+        ("before lunch yesterday", "2026-04-14", "2026-04-14T12:00"),
+        ("the morning of 6 March", "2026-03-06T05:00", "2026-03-06T12:00"),
+        ("from 3pm on Monday to 9am yesterday", "2026-04-13T15:00", "2026-04-14T09:00"),
+        ("Tuesday two weeks ago", "2026-03-31", "2026-04-01"),
+        ("from 6 to 10 March", "2026-03-06", "2026-03-11"),
+        ("March 6-10, 2023", "2023-03-06", "2023-03-11"),
+        ("twenty minutes ago", "2026-04-15T10:05", "2026-04-15T10:15"),
+        ("the last half hour", "2026-04-15T10:00", "2026-04-15T10:30:01"),
         ("the day before yesterday", "2026-04-13", "2026-04-14"),
         ("this morning", "2026-04-15T05:00", "2026-04-15T12:00"),
         ("last night", "2026-04-14T18:00", "2026-04-15T05:00"),
@@ -68,6 +86,11 @@ def test_a_day_follows_daylight_saving(present, hours):
     assert until - since == hours * 3600
 
 
+def test_a_rough_distance_keeps_its_width_when_the_clocks_go_back():
+    present = at("2026-10-25T04:00")
+    assert clock.period("2 hours ago", ZONE, present) == (present - 3 * 3600, present - 3600)
+
+
 def test_hours_are_elapsed_time_and_days_are_wall_clock_time():
     present = at("2026-03-29T12:00")
     assert present - clock.instant("24h", ZONE, present) == 24 * 3600
@@ -105,6 +128,9 @@ def test_what_is_no_time_is_refused(words):
         ("failed deploys 2d", "2d"),
         ("invoices before 2024", "before 2024"),
         ("the call at 3pm", "at 3pm"),
+        ("outage yesterday at 3 sites", "yesterday"),
+        ("what was I doing at 3pm on Tuesday?", "at 3pm on Tuesday"),
+        ("who was at lunch", None),
         ("it may fail", None),
         ("protest march", None),
         ("ICPM 2023 review", None),
@@ -122,6 +148,7 @@ def test_a_time_is_found_among_other_words_and_nothing_else_is(cue, phrase):
 
 
 WORDS = "last this in on from to and between since the of week ago 2 31 0 9999 2023 may 3pm 2d x"
+WORDS += " at before after night morning 0:00 12am midnight - 8"
 
 
 @given(st.lists(st.sampled_from([*WORDS.split(), "friday", "yesterday", "years"]), max_size=8))

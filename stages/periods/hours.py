@@ -16,7 +16,10 @@ _NAMED = {"noon": 12, "midday": 12, "lunch": 12, "midnight": 24}
 # With nothing else to go by, "at 3" is in the afternoon and "at 9" in the morning.
 _LATEST_BARE_AFTERNOON = 6
 
-_PLAIN = rf"{'|'.join(_NAMED)}|\d\d?(?::\d\d){{0,2}}\s*(?:[ap]m|[ap]\.m\.?|o'clock)|\d\d?(?::\d\d){{1,2}}"
+_PLAIN = (
+    rf"{'|'.join(_NAMED)}|\d\d?(?::\d\d){{0,2}}\s*(?:[ap]m|[ap]\.m\.?|o'clock)"
+    r"|\d\d?(?::\d\d){1,2}"
+)
 # "Yesterday at 3 sites" names no hour, so a bare number must end the phrase or stand before a day.
 _BARE = r"\d\d?(?=\s*(?:$|[,?!)])| (?:on |last |this |\w+day))"
 _PART = rf"(?:(?:early|late) )?(?:in the |at |the )?(?P<part>{'|'.join(PARTS)})"

@@ -4,7 +4,7 @@
 mark="${TMPDIR:-/tmp}/slept"
 trap 'exit 0' INT TERM
 while :; do
-    if salience sleep --all-minds --due "$1"; then touch "$mark"; else rm -f "$mark"; fi
+    if salience sleep --all-minds --daily "$1"; then touch "$mark"; else rm -f "$mark"; fi
     sleep 900 &
     wait $!
 done

@@ -1,5 +1,6 @@
 """Times given to an operation. This is the only place where one reads the clock."""
 
+import re
 import time
 from datetime import tzinfo
 
@@ -9,6 +10,10 @@ from schemas.times import localize, parse_instant
 from stages.periods import read_period
 
 _EXAMPLES = 'try 2026-03-06, 2026-03-06T14:00, 2d, "yesterday afternoon" or "last Tuesday"'
+_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400}
+_AMOUNT = (
+    r"(\d{1,6}(?:\.\d+)?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)?) ?"
+)
 
 
 def now(at: When | None, zone: tzinfo) -> float:
@@ -42,6 +47,16 @@ def span(
     if start is not None and end is not None and start > end:
         raise UsageError(f"since ({since}) is later than until ({until})")
     return start, end
+
+
+def length(duration: float | str | None) -> float | None:
+    """In seconds."""
+    if not isinstance(duration, str):
+        return duration
+    written = duration.strip().lower()
+    if not re.fullmatch(f"(?:{_AMOUNT})+", written):
+        raise UsageError(f"{duration!r} is not a length such as 30m, 2h or 1d")
+    return sum(float(n) * _UNIT_SECONDS[unit[0]] for n, unit in re.findall(_AMOUNT, written))
 
 
 def period(when: When, zone: tzinfo, present: float) -> tuple[float, float]:

@@ -48,7 +48,7 @@ def schedule(scheduler: Scheduler, sleep_command: Sequence[str], clock: str) -> 
     at = parse_clock(clock)
     if scheduler == "systemd":
         return _systemd(sleep_command, at)
-    when_due = [*sleep_command, "--due", f"{at:%H:%M}"]
+    when_due = [*sleep_command, "--daily", f"{at:%H:%M}"]
     return _launchd(when_due, at) if scheduler == "launchd" else _cron(when_due, at)
 
 

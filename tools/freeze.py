@@ -49,9 +49,9 @@ def _live(mind: Mind) -> None:
     mind.erase("dumpling")
     mind.tell("Remember that I prefer short answers", at=at)
     mind.add_note("I see a physiotherapist for my back pain", speaker="agent", at=at)
-    mind.declare("boundary", "Never run a migration on production without asking", at=at)
+    mind.declare_identity("boundary", "Never run a migration on production without asking", at=at)
     task = mind.add_task("Replace the invoice renderer", due="2026-02-01", at=at)
-    mind.update_task(task.id, decision="Use a permissively licensed one", at=at)
+    mind.edit_task(task.id, decision="Use a permissively licensed one", at=at)
     mind.suppress(mind.recall("guesthouse", at=at).memories[0].id)
     mind.sleep(at=_NIGHT)
 

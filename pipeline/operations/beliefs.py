@@ -18,18 +18,18 @@ from schemas.memory import memory_id
 from schemas.operations import When
 from schemas.operations.beliefs import (
     About,
+    AddBelief,
     Appearance,
     Belief,
     Beliefs,
-    Believe,
     Believed,
     Dossier,
     Entities,
     KnownEntity,
     ListBeliefs,
     ListEntities,
-    Period,
     RetractBelief,
+    Validity,
 )
 from schemas.times import iso
 from stages.knowledge import revision
@@ -40,7 +40,7 @@ from stages.periods import read_period
 _TIME_OF_DAY = re.compile(r"\d:\d\d")
 
 
-def believe(engine: Engine, request: Believe) -> Believed:
+def add_belief(engine: Engine, request: AddBelief) -> Believed:
     now = clock.now(request.at, engine.zone)
     claim = _claim(engine, request, now)
     with engine.writing():
@@ -66,7 +66,7 @@ def believe(engine: Engine, request: Believe) -> Believed:
     return Believed(action=action, belief=belief, others=_views(engine, after, beside))
 
 
-def _claim(engine: Engine, request: Believe, now: float) -> Claim:
+def _claim(engine: Engine, request: AddBelief, now: float) -> Claim:
     terms = request.model_dump(include={"subject", "relation", "object", "scope", "replaces"})
     return _validated(
         redact_data(terms)
@@ -199,7 +199,7 @@ def _views(
             rivals = revision.disputed_by(number, settled.standings, at)
             state = "disputed" if rivals else "active" if state == "disputed" else state
         periods = [
-            Period(since=iso(a, engine.zone), until=iso(b, engine.zone) if b < math.inf else None)
+            Validity(since=iso(a, engine.zone), until=iso(b, engine.zone) if b < math.inf else None)
             for a, b in standing.spans
         ]
         results.append(

@@ -26,7 +26,12 @@ _EVENTS_OF_SOURCE = 3
 
 
 def list_memories(engine: Engine, request: ListMemories) -> Listing:
-    records = memories.of_kind(engine.db, request.kind, request.limit)
+    if request.suppressed:
+        hidden = memories.fetch(engine.db, engine.catalog["suppressed"].nonzero()[0].tolist())
+        records = [hidden[n] for n in sorted(hidden) if request.kind in (None, hidden[n].kind)]
+        records = records[-(request.limit or 0) :]
+    else:
+        records = memories.of_kind(engine.db, request.kind, request.limit)
     return Listing(memories=views.listing(engine, records))
 
 

@@ -8,13 +8,13 @@ from pipeline.store.rounds import StoredLog, is_published
 from schemas.forgetting import ForgettingScore, Rediscovered
 from schemas.memory import MOMENT, memory_id
 from schemas.messages import CanonEntry
-from schemas.operations.forgetting import Suppress, SuppressResult
+from schemas.operations.forgetting import Suppress, Suppression
 from schemas.times import iso
 
 _MOST_REDISCOVERIES = 3
 
 
-def suppress(engine: Engine, request: Suppress) -> SuppressResult:
+def suppress(engine: Engine, request: Suppress) -> Suppression:
     from pipeline.sleep.rewording import reword_all
     from pipeline.work.hiding import follow_suppression
 
@@ -33,7 +33,7 @@ def suppress(engine: Engine, request: Suppress) -> SuppressResult:
             reworded = reword_all(engine, list(parents.values()), now)
             follow_suppression(engine, parents.values(), now)
     memory = views.answers(engine, {record.number: 0.0})[0]
-    return SuppressResult(memory=memory, changed=changed, reworded=reworded)
+    return Suppression(memory=memory, changed=changed, reworded=reworded)
 
 
 def forgetting_score(engine: Engine) -> ForgettingScore:

@@ -10,7 +10,13 @@ from pipeline.store import knowledge, sightings
 from schemas.errors import NotFoundError, SalienceError
 from schemas.knowledge import IDENTITY
 from schemas.memory import Record
-from schemas.operations.identity import Declare, GetIdentity, Identity, Trait, Withdraw
+from schemas.operations.identity import (
+    DeclareIdentity,
+    GetIdentity,
+    Identity,
+    Trait,
+    WithdrawIdentity,
+)
 from schemas.times import iso
 from stages.perceive.redaction import redact
 
@@ -24,7 +30,7 @@ def get_identity(engine: Engine, request: GetIdentity) -> Identity:
     )
 
 
-def declare(engine: Engine, request: Declare) -> Trait:
+def declare_identity(engine: Engine, request: DeclareIdentity) -> Trait:
     request.require_owner("change the identity")
     text = redact(request.text)
     now = clock.now(request.at, engine.zone)
@@ -54,7 +60,7 @@ def declare(engine: Engine, request: Declare) -> Trait:
         return _traits(engine, added)[0]
 
 
-def withdraw(engine: Engine, request: Withdraw) -> Trait:
+def withdraw_identity(engine: Engine, request: WithdrawIdentity) -> Trait:
     request.require_owner("change the identity")
     record = _named(engine, request.id)
     now = clock.now(request.at, engine.zone)

@@ -1,6 +1,7 @@
 """Methods, and appraisal."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -15,13 +16,14 @@ from pipeline.work.tasks import of_kind
 from schemas.errors import NotFoundError
 from schemas.memory import MOMENT, Record
 from schemas.operations.methods import (
+    AcceptMethod,
     Appraisal,
     Appraise,
     Fix,
-    JudgeMethod,
     ListMethods,
     Methods,
     Precedent,
+    RejectMethod,
 )
 from schemas.times import DAY, iso
 from schemas.work import METHOD, Episode
@@ -42,16 +44,26 @@ def list_methods(engine: Engine, request: ListMethods) -> Methods:
     return Methods(methods=stored.described(engine, known))
 
 
-def judge_method(engine: Engine, request: JudgeMethod) -> Fix:
+def accept_method(engine: Engine, request: AcceptMethod) -> Fix:
+    return _judge(engine, request, "accepted")
+
+
+def reject_method(engine: Engine, request: RejectMethod) -> Fix:
+    return _judge(engine, request, "rejected")
+
+
+def _judge(
+    engine: Engine, request: AcceptMethod | RejectMethod, ruling: Literal["accepted", "rejected"]
+) -> Fix:
     request.require_owner("accept or reject a method")
     record = engine.memories.named(request.id)
     if record.kind != METHOD:
         raise NotFoundError(f"{record.id} is not a method")
     known = Known.of(record)
-    known.details.ruling = request.ruling
+    known.details.ruling = ruling
     with engine.writing():
         now = clock.now(request.at, engine.zone)
-        known.record = stored.store(engine, known, now, f"{request.ruling} by the owner")
+        known.record = stored.store(engine, known, now, f"{ruling} by the owner")
     return stored.described(engine, [known])[0]
 
 

@@ -18,7 +18,6 @@ from schemas.operations.notes import (
     EditNote,
     GetProfile,
     ListNotes,
-    Move,
     MoveNote,
     Note,
     Notes,
@@ -38,7 +37,7 @@ from stages.perceive.redaction import redact
 _IN_USE = ("active", "disabled", "suggested")
 # Unrelated sentences lie below this cosine; a search for "food" finds "I love sushi" above it.
 _SEARCH_COSINE = 0.3
-_MOVES: dict[Move, tuple[tuple[NoteState, ...], NoteState]] = {
+_MOVES: dict[str, tuple[tuple[NoteState, ...], NoteState]] = {
     "accept": (("suggested", "ignored", "rejected", "active"), "active"),
     "reject": (("suggested", "ignored", "rejected"), "rejected"),
     "ignore": (("suggested", "ignored"), "ignored"),
@@ -120,22 +119,26 @@ def edit_note(engine: Engine, request: EditNote) -> Note:
     return notebook.view(note)
 
 
-def move_note(engine: Engine, request: MoveNote) -> Note:
-    request.require_owner(f"{request.move} a note")
+def _move(engine: Engine, request: MoveNote) -> Note:
+    move = request.operation().removesuffix("_note")
+    request.require_owner(f"{move} a note")
     notebook = Notebook(engine)
     note = notebook.named(request.id)
-    allowed, state = _MOVES[request.move]
+    allowed, state = _MOVES[move]
     if note.state not in allowed:
         fitting = [
             m for m, (states, to) in _MOVES.items() if note.state in states and to != note.state
         ]
         raise SalienceError(
-            f"cannot {request.move} {note.id}, which is {note.state}; try {' or '.join(fitting)}"
+            f"cannot {move} {note.id}, which is {note.state}; try {' or '.join(fitting)}"
         )
-    vouched = details_of(note).vouched or request.move == "accept"
+    vouched = details_of(note).vouched or move == "accept"
     with engine.writing():
         now = clock.now(request.at, engine.zone)
-        return notebook.view(notebook.change(note, request.move, now, state=state, vouched=vouched))
+        return notebook.view(notebook.change(note, move, now, state=state, vouched=vouched))
+
+
+accept_note = reject_note = ignore_note = disable_note = enable_note = archive_note = _move
 
 
 def reset_notes(engine: Engine, request: ResetNotes) -> Erased:

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from pipeline import clock, views
+from pipeline import clock
 from pipeline.engine import Engine
 from pipeline.store import overview, replay
 from schemas.knowledge import SUGGESTION
-from schemas.operations.browse import Listing
-from schemas.operations.overview import GetOverview, ListSuppressed, Overview
+from schemas.operations.overview import GetOverview, Overview
 from schemas.times import from_seconds
 from stages.catalog import Catalog
 
@@ -31,8 +30,3 @@ def _commonest(catalog: Catalog, column: str) -> list[str]:
     codes = catalog.codes[column]
     counts = np.bincount(catalog[column][catalog["recallable"]], minlength=len(codes) + 1)
     return sorted((name for name in codes if counts[codes[name]]), key=lambda n: -counts[codes[n]])
-
-
-def list_suppressed(engine: Engine, request: ListSuppressed) -> Listing:
-    newest = np.flatnonzero(engine.catalog["suppressed"])[::-1][: request.limit]
-    return Listing(memories=views.answers(engine, dict.fromkeys(newest.tolist(), 0.0)))

@@ -13,7 +13,8 @@ from stages.perceive.redaction import redact_identifier
 
 def pause(engine: Engine, request: Pause) -> Recording:
     pauses, now = PauseFile(engine.home), clock.now(None, engine.zone)
-    pauses.pause(engine.name, now, pause_end(request.seconds, request.until, now, engine.zone))
+    seconds = clock.length(request.duration)
+    pauses.pause(engine.name, now, pause_end(seconds, request.until, now, engine.zone))
     return pauses.state(engine.name, now, engine.zone)
 
 

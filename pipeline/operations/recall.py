@@ -37,12 +37,14 @@ def recall(engine: Engine, request: Recall) -> Answer:
     memories = list(show(engine, outcome, finding.scope, visible, marker, request.explain))
     if finding.is_digest:
         memories.sort(key=lambda memory: datetime.fromisoformat(memory.time))
-    elif finding.named and request.budget is None:  # The budget was spent on the texts as they are.
+    elif finding.named and request.max_chars is None:  # It was spent on the texts as they are.
         memories = as_they_stood(engine, memories, finding.named, marker)
     warnings = [*indexes.unsearched, *engine.words.notices]
     engine.words.notices.clear()
     if outcome.best_is_too_long:
-        warnings.append(f"the best match is longer than the budget of {request.budget} characters")
+        warnings.append(
+            f"the best match is longer than the budget of {request.max_chars} characters"
+        )
     # Looking over a period is no sign that what it held belongs together.
     if outcome.winners and not (request.peek or finding.is_digest):
         try:

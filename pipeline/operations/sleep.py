@@ -19,7 +19,7 @@ from schemas.operations.sleep import (
     GatherStep,
     ListSleeps,
     Sleep,
-    SleepReports,
+    Sleeps,
 )
 from schemas.sleep import Marks, Run, SleepReport, StepReport
 from schemas.times import iso
@@ -32,9 +32,9 @@ def sleep(engine: Engine, request: Sleep) -> SleepReport:
     return conduct(lambda call: carry_out(engine, call), request, engine.settings)
 
 
-def list_sleeps(engine: Engine, request: ListSleeps) -> SleepReports:
+def list_sleeps(engine: Engine, request: ListSleeps) -> Sleeps:
     runs = sleeps.latest(engine.db, request.limit)
-    return SleepReports(reports=[_report(engine, run) for run in runs])
+    return Sleeps(sleeps=[_report(engine, run) for run in runs])
 
 
 def begin_sleep(engine: Engine, request: BeginSleep) -> Bedtime:

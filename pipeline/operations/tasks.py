@@ -15,11 +15,12 @@ from schemas.operations import When
 from schemas.operations.tasks import (
     AddTask,
     CloseTask,
+    DropTask,
+    EditTask,
     ListTasks,
     OpenTask,
     Task,
     Tasks,
-    UpdateTask,
 )
 from schemas.times import from_seconds, localize, parse_instant
 from schemas.work import TASK, TaskDetails
@@ -43,8 +44,8 @@ def add_task(engine: Engine, request: AddTask) -> Task:
     with engine.writing():
         known = [task for task in tasks.of_kind(engine, TASK) if _repeats(request, text, task)]
         if known:
-            update = UpdateTask(id=known[0].id, **request.model_dump(exclude={"text"}))
-            return update_task(engine, update)
+            update = EditTask(id=known[0].id, **request.model_dump(exclude={"text"}))
+            return edit_task(engine, update)
         details, sources = _with_particulars(engine, TaskDetails(), request, now)
         if details.due is None and (due := deadline(text, from_seconds(now, engine.zone))):
             details.due = due.timestamp()
@@ -61,7 +62,7 @@ def _repeats(request: AddTask, text: str, task: Record) -> bool:
     )
 
 
-def update_task(engine: Engine, request: UpdateTask) -> Task:
+def edit_task(engine: Engine, request: EditTask) -> Task:
     now, record = clock.now(request.at, engine.zone), _named(engine, request.id)
     details = tasks.details_of(record)
     redefined = request.text or request.done_when not in (None, details.done_when)
@@ -88,17 +89,26 @@ def update_task(engine: Engine, request: UpdateTask) -> Task:
 
 def close_task(engine: Engine, request: CloseTask) -> Task:
     now, record = clock.now(request.at, engine.zone), _named(engine, request.id)
-    if request.state == "dropped" or not request.evidence:
-        request.require_owner("drop a task, or close one without evidence")
+    if not request.evidence:
+        request.require_owner("close a task without evidence")
     steps = tasks.unfinished_steps(record, tasks.of_kind(engine, TASK))
     if steps and request.speaker != "owner":
         raise SalienceError(f"{record.id} still has open steps: {', '.join(steps)}")
     evidence = _evidence(engine, record, request.evidence) if request.evidence else None
-    if record.state != request.state:
+    if record.state != "done":
         with engine.writing():
             by = evidence.id if evidence else "owner"
-            record = tasks.set_state(engine, record, request.state, now, by)
+            record = tasks.set_state(engine, record, "done", now, by)
             tasks.add_sources(engine, record, [evidence.number] if evidence else [])
+    return tasks.described(engine, [record], now)[0]
+
+
+def drop_task(engine: Engine, request: DropTask) -> Task:
+    request.require_owner("drop a task")
+    now, record = clock.now(request.at, engine.zone), _named(engine, request.id)
+    if record.state != "dropped":
+        with engine.writing():
+            record = tasks.set_state(engine, record, "dropped", now, "owner")
     return tasks.described(engine, [record], now)[0]
 
 
@@ -132,7 +142,7 @@ def _evidence(engine: Engine, task: Record, given_id: str) -> Record:
 
 
 def _with_particulars(
-    engine: Engine, details: TaskDetails, request: AddTask | UpdateTask, now: float
+    engine: Engine, details: TaskDetails, request: AddTask | EditTask, now: float
 ) -> tuple[TaskDetails, list[int]]:
     """And the memories that are named among its artifacts."""
     named = [engine.memories.named(a) for a in request.artifacts if _MEMORY_ID.fullmatch(a)]

@@ -45,7 +45,7 @@ class Question:
         diversity = (
             engine.settings.recall.diversity if request.diversity is None else request.diversity
         )
-        self._seats = Seats(request.k, diversity, request.budget)
+        self._seats = Seats(request.k, diversity, request.max_chars)
         self.text = text = request.cue.strip()
         self._named = named = self._period_in(text, present)
         timeless = f"{text[: named.start]} {text[named.end :]}" if named else text

@@ -13,12 +13,12 @@ _LONGEST_AWAKE = 2 * DAY
 
 def reason_to_wait(engine: Engine, wish: Sleep, last: Run | None, now: float) -> str | None:
     """None if the sleep is due."""
-    night = nightly.last_due(wish.due, from_seconds(now, engine.zone)) if wish.due else None
+    night = nightly.last_due(wish.daily, from_seconds(now, engine.zone)) if wish.daily else None
     if last and not last.ended:
         return None
     # A sleep dated in the future, by `at` or a wrong clock, must not put off the nights before it.
     if night and last and night.timestamp() <= last.at <= now:
-        return f"it has slept since {wish.due}"
+        return f"it has slept since {wish.daily}"
     return _too_early(engine, last, now) if wish.if_due else None
 
 

@@ -53,11 +53,11 @@ def _stamp(path: Path) -> int | None:
 
 
 class NightlySleep:
-    """Starts `salience sleep --due` beside the watcher once a day, and after a night missed."""
+    """Starts `salience sleep --daily` beside the watcher once a day, and after a night missed."""
 
     def __init__(self, home: Path, mind: str, clock: str, zone: tzinfo) -> None:
         parse_clock(clock)
-        self._command = own_command(home, mind, "sleep", "--due", clock)
+        self._command = own_command(home, mind, "sleep", "--daily", clock)
         self._clock, self._zone = clock, zone
         self._sleeper: subprocess.Popen[bytes] | None = None
         self._started = 0.0

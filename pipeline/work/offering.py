@@ -48,7 +48,7 @@ class Offer:
     def _led_by(self, first: list[int], ranked: list[Winner]) -> list[Winner]:
         top = max((winner.relevance for winner in ranked), default=1.0)
         leaders = [Winner(number, top, {"fix": top}, 1.0, []) for number in first]
-        winners, left = [], self._request.budget or math.inf
+        winners, left = [], self._request.max_chars or math.inf
         for winner in leaders + [winner for winner in ranked if winner.number not in first]:
             if (length := int(self._engine.catalog["length"][winner.number])) <= left:
                 winners.append(winner)

@@ -132,7 +132,7 @@ class Tools:
     ) -> str:
         """State a fact about the world that may change. It revises or contradicts what was known,
         and the earlier state is kept."""
-        believed = self._mind.believe(
+        believed = self._mind.add_belief(
             subject, relation, object,
             scope=scope, since=since, confidence=confidence, speaker="agent",
         )  # fmt: skip
@@ -158,7 +158,7 @@ class Tools:
             return compact.task(self._mind.add_task(text, speaker="agent", **given))
         given |= {"text": text, "decision": decision, "obstacle": obstacle}
         if not evidence or any(given.values()):
-            task = self._mind.update_task(id, speaker="agent", **given)
+            task = self._mind.edit_task(id, speaker="agent", **given)
         if evidence:
             task = self._mind.close_task(id, evidence=evidence, speaker="agent")
         return compact.task(task)

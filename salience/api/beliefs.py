@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class BeliefMethods(Caller):
-    def believe(
+    def add_belief(
         self,
         subject: str,
         relation: str,
@@ -27,7 +27,7 @@ class BeliefMethods(Caller):
     ) -> "Believed":
         """State a belief. It supplements, revises or contradicts those of its own scope."""
         believed = self._call(
-            "believe",
+            "add_belief",
             subject=subject,
             relation=relation,
             object=object,
@@ -63,10 +63,16 @@ class BeliefMethods(Caller):
         return cast("list[Belief]", found.beliefs)
 
     def retract_belief(
-        self, id: str, *, until: When | None = None, speaker: "Speaker | None" = None
+        self,
+        id: str,
+        *,
+        until: When | None = None,
+        speaker: "Speaker | None" = None,
+        at: When | None = None,
     ) -> "Belief":
         """Say that a belief was never true or, with `until`, when it stopped being so."""
-        return cast("Belief", self._call("retract_belief", id=id, until=until, speaker=speaker))
+        belief = self._call("retract_belief", id=id, until=until, speaker=speaker, at=at)
+        return cast("Belief", belief)
 
     def entities(self, limit: int = 50) -> "list[KnownEntity]":
         """The people and things that events name, with their roles."""

@@ -10,13 +10,16 @@ if TYPE_CHECKING:
 
 
 class BrowseMethods(Caller):
-    def memories(self, kind: str | None = None, *, limit: int | None = None) -> "list[Memory]":
+    def memories(
+        self, kind: str | None = None, *, suppressed: bool = False, limit: int | None = None
+    ) -> "list[Memory]":
         """Every memory of a kind, oldest first; with `limit`, the newest so many."""
-        return cast("list[Memory]", self._call("list_memories", kind=kind, limit=limit).memories)
+        found = self._call("list_memories", kind=kind, suppressed=suppressed, limit=limit)
+        return cast("list[Memory]", found.memories)
 
-    def show(self, id: str) -> "Trail":
-        """One memory, with its sources, their events and its history."""
-        return cast("Trail", self._call("show", id=id))
+    def show(self, id: str, *, limit: int | None = None) -> "Trail":
+        """One memory, with its sources, their events and its history. `limit` caps the sources."""
+        return cast("Trail", self._call("show", id=id, limit=limit))
 
     def now(self) -> "Present":
         """Working memory, and what it brings to mind."""

@@ -14,7 +14,7 @@ class IdentityMethods(Caller):
         """What the owner declared, and the habits and failures that sleep has noticed."""
         return cast("Identity", self._call("get_identity"))
 
-    def declare(
+    def declare_identity(
         self,
         facet: Literal["self", "value", "boundary"],
         text: str,
@@ -25,8 +25,10 @@ class IdentityMethods(Caller):
     ) -> "Trait":
         """Say who this mind is, what it values or what it must not do. For the owner only."""
         given = {"facet": facet, "text": text, "replaces": replaces, "speaker": speaker, "at": at}
-        return cast("Trait", self._call("declare", **given))
+        return cast("Trait", self._call("declare_identity", **given))
 
-    def withdraw(self, id: str) -> "Trait":
+    def withdraw_identity(
+        self, id: str, *, speaker: "Speaker | None" = None, at: When | None = None
+    ) -> "Trait":
         """Take back a declaration, or dismiss a piece of self-knowledge."""
-        return cast("Trait", self._call("withdraw", id=id))
+        return cast("Trait", self._call("withdraw_identity", id=id, speaker=speaker, at=at))

@@ -6,7 +6,7 @@ from salience.api.base import Caller, When
 
 if TYPE_CHECKING:
     from schemas.knowledge import Speaker
-    from schemas.operations.notes import Move, Note, Profile, Told
+    from schemas.operations.notes import Note, Profile, Told
     from schemas.operations.privacy import Erased
 
 
@@ -50,24 +50,61 @@ class NoteMethods(Caller):
         *,
         title: str | None = None,
         category: str | None = None,
+        speaker: "Speaker | None" = None,
+        at: When | None = None,
     ) -> "Note":
         """Change a note or a suggestion. The earlier wording stays in its history."""
-        return cast(
-            "Note", self._call("edit_note", id=id, text=text, title=title, category=category)
-        )
+        given = {"text": text, "title": title, "category": category, "speaker": speaker, "at": at}
+        return cast("Note", self._call("edit_note", id=id, **given))
 
-    def move_note(self, id: str, move: "Move") -> "Note":
-        """Accept, reject or ignore a suggestion; disable, enable or archive a note."""
-        return cast("Note", self._call("move_note", id=id, move=move))
+    def accept_note(
+        self, id: str, *, speaker: "Speaker | None" = None, at: When | None = None
+    ) -> "Note":
+        """Make a suggestion a note."""
+        return cast("Note", self._call("accept_note", id=id, speaker=speaker, at=at))
 
-    def reset_notes(self, *, preview: bool = False) -> "Erased":
+    def reject_note(
+        self, id: str, *, speaker: "Speaker | None" = None, at: When | None = None
+    ) -> "Note":
+        """Turn a suggestion down."""
+        return cast("Note", self._call("reject_note", id=id, speaker=speaker, at=at))
+
+    def ignore_note(
+        self, id: str, *, speaker: "Speaker | None" = None, at: When | None = None
+    ) -> "Note":
+        """Put a suggestion aside without deciding."""
+        return cast("Note", self._call("ignore_note", id=id, speaker=speaker, at=at))
+
+    def disable_note(
+        self, id: str, *, speaker: "Speaker | None" = None, at: When | None = None
+    ) -> "Note":
+        """Keep a note out of recall and context for now."""
+        return cast("Note", self._call("disable_note", id=id, speaker=speaker, at=at))
+
+    def enable_note(
+        self, id: str, *, speaker: "Speaker | None" = None, at: When | None = None
+    ) -> "Note":
+        """Bring back a disabled or archived note."""
+        return cast("Note", self._call("enable_note", id=id, speaker=speaker, at=at))
+
+    def archive_note(
+        self, id: str, *, speaker: "Speaker | None" = None, at: When | None = None
+    ) -> "Note":
+        """Retire a note that is no longer true."""
+        return cast("Note", self._call("archive_note", id=id, speaker=speaker, at=at))
+
+    def reset_notes(
+        self, *, preview: bool = False, speaker: "Speaker | None" = None, at: When | None = None
+    ) -> "Erased":
         """Erase every note and suggestion, and the profile. It does not ask."""
-        return cast("Erased", self._call("reset_notes", preview=preview))
+        return cast("Erased", self._call("reset_notes", preview=preview, speaker=speaker, at=at))
 
     def profile(self) -> "Profile":
         """A short summary of the owner."""
         return cast("Profile", self._call("get_profile"))
 
-    def set_profile(self, text: str | None) -> "Profile":
+    def set_profile(
+        self, text: str | None, *, speaker: "Speaker | None" = None, at: When | None = None
+    ) -> "Profile":
         """Write the summary yourself; None rebuilds it from the notes."""
-        return cast("Profile", self._call("set_profile", text=text))
+        return cast("Profile", self._call("set_profile", text=text, speaker=speaker, at=at))

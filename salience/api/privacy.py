@@ -10,9 +10,11 @@ if TYPE_CHECKING:
 
 
 class PrivacyMethods(Caller):
-    def pause(self, *, seconds: float | None = None, until: When | None = None) -> "Recording":
-        """Skip every event dated from now until `unpause`, whenever it arrives."""
-        return cast("Recording", self._call("pause", seconds=seconds, until=until))
+    def pause(
+        self, duration: float | str | None = None, *, until: When | None = None
+    ) -> "Recording":
+        """Record nothing for some seconds, a length such as "30m", or until `unpause`."""
+        return cast("Recording", self._call("pause", duration=duration, until=until))
 
     def unpause(self) -> "Recording":
         """End this mind's pause."""

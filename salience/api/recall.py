@@ -25,18 +25,18 @@ class RecallMethods(Caller):
         details: Mapping[str, str | float | None] | None = None,
         include_suppressed: bool = False,
         diversity: float | None = None,
-        budget: int | None = None,
+        max_chars: int | None = None,
         explain: bool = False,
         at: When | None = None,
         peek: bool = False,
     ) -> "Answer":
         """Up to `k` different memories that answer the cue. `peek` strengthens none of them.
 
-        `diversity` runs from 0, pure ranking, to 1. `budget` limits their texts, in characters.
+        `diversity` runs from 0, pure ranking, to 1. `max_chars` limits their texts together.
         """
         answer = self._call(
             "recall", cue=cue, k=k, since=since, until=until, app=app, kind=kind, source=source,
             actor=actor, tag=tag, details=details, include_suppressed=include_suppressed,
-            diversity=diversity, budget=budget, explain=explain, at=at, peek=peek,
+            diversity=diversity, max_chars=max_chars, explain=explain, at=at, peek=peek,
         )  # fmt: skip
         return cast("Answer", answer)

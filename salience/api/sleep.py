@@ -5,21 +5,21 @@ from typing import TYPE_CHECKING, cast
 from salience.api.base import Caller, When
 
 if TYPE_CHECKING:
-    from schemas.operations.forgetting import SuppressResult
-    from schemas.operations.review import Brief, Page, Projects, Timeline
+    from schemas.operations.forgetting import Suppression
+    from schemas.operations.review import Brief, Canon, Projects, Timeline
     from schemas.sleep import SleepReport
 
 
 class SleepMethods(Caller):
     def sleep(
-        self, at: When | None = None, *, if_due: bool = False, due: str | None = None
+        self, at: When | None = None, *, if_due: bool = False, daily: str | None = None
     ) -> "SleepReport":
         """Learn schemas, projects and narratives from what is new, and say what happened."""
-        return cast("SleepReport", self._call("sleep", at=at, if_due=if_due, due=due))
+        return cast("SleepReport", self._call("sleep", at=at, if_due=if_due, daily=daily))
 
     def sleeps(self, limit: int = 10) -> "list[SleepReport]":
         """The reports of the latest sleeps, newest first."""
-        return cast("list[SleepReport]", self._call("list_sleeps", limit=limit).reports)
+        return cast("list[SleepReport]", self._call("list_sleeps", limit=limit).sleeps)
 
     def brief(self, at: When | None = None) -> "Brief":
         """What the last day of activity went to, what was learned and what is unfinished."""
@@ -35,10 +35,10 @@ class SleepMethods(Caller):
         """The blocks of work in a day, or in a period such as "last week"."""
         return cast("Timeline", self._call("get_timeline", when=when, at=at))
 
-    def canon(self) -> "list[Page]":
+    def canon(self) -> "Canon":
         """Schemas and lasting winners, as linked Markdown pages."""
-        return cast("list[Page]", self._call("get_canon").pages)
+        return cast("Canon", self._call("get_canon"))
 
-    def suppress(self, id: str, *, undo: bool = False) -> "SuppressResult":
+    def suppress(self, id: str, *, undo: bool = False) -> "Suppression":
         """Keep a memory out of answers unless they ask for suppressed ones; `undo` lets it back."""
-        return cast("SuppressResult", self._call("suppress", id=id, undo=undo))
+        return cast("Suppression", self._call("suppress", id=id, undo=undo))

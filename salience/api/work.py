@@ -61,11 +61,11 @@ class WorkMethods(Caller):
         )
         return cast("Task", task)
 
-    def update_task(
+    def edit_task(
         self,
         id: str,
-        *,
         text: str | None = None,
+        *,
         project: str | None = None,
         due: When | None = None,
         parent: str | None = None,
@@ -80,7 +80,7 @@ class WorkMethods(Caller):
     ) -> "Task":
         """Change a task. Dependencies, artifacts, decisions and obstacles are added to its own."""
         task = self._call(
-            "update_task",
+            "edit_task",
             id=id,
             text=text,
             project=project,
@@ -100,17 +100,20 @@ class WorkMethods(Caller):
     def close_task(
         self,
         id: str,
-        state: Literal["done", "dropped"] = "done",
         *,
         evidence: str | None = None,
         speaker: "Speaker | None" = None,
         at: When | None = None,
     ) -> "Task":
-        """Close a task. Anyone but the owner must name a moment as `evidence`."""
-        task = self._call(
-            "close_task", id=id, state=state, evidence=evidence, speaker=speaker, at=at
-        )
+        """Close a task as done. Anyone but the owner must name a moment as `evidence`."""
+        task = self._call("close_task", id=id, evidence=evidence, speaker=speaker, at=at)
         return cast("Task", task)
+
+    def drop_task(
+        self, id: str, *, speaker: "Speaker | None" = None, at: When | None = None
+    ) -> "Task":
+        """Give up a task, or turn down a suggested one."""
+        return cast("Task", self._call("drop_task", id=id, speaker=speaker, at=at))
 
     def open_task(
         self, id: str, *, speaker: "Speaker | None" = None, at: When | None = None
@@ -122,6 +125,14 @@ class WorkMethods(Caller):
         """The methods that sleep has learned, the best proven first."""
         return cast("list[Fix]", self._call("list_methods", state=state).methods)
 
-    def judge_method(self, id: str, ruling: Literal["accepted", "rejected"]) -> "Fix":
-        """Accept or reject a method, whatever its record says."""
-        return cast("Fix", self._call("judge_method", id=id, ruling=ruling))
+    def accept_method(
+        self, id: str, *, speaker: "Speaker | None" = None, at: When | None = None
+    ) -> "Fix":
+        """Vouch for a method, whatever its record says."""
+        return cast("Fix", self._call("accept_method", id=id, speaker=speaker, at=at))
+
+    def reject_method(
+        self, id: str, *, speaker: "Speaker | None" = None, at: When | None = None
+    ) -> "Fix":
+        """Never offer a method again."""
+        return cast("Fix", self._call("reject_method", id=id, speaker=speaker, at=at))

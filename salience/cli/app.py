@@ -21,7 +21,7 @@ _SECTIONS = {
         "projects", "tasks", "notes", "beliefs", "identity", "methods", "appraise", "list",
         "suppress", "canon",
     ),
-    "Running it": ("status", "sleep", "run", "schedule", "follow", "mcp", "token"),
+    "Running it": ("status", "sleep", "sleeps", "run", "schedule", "follow", "mcp", "token"),
 }  # fmt: skip
 _REST = "Upkeep"
 

@@ -87,7 +87,7 @@ def add(
     ] = None,
 ) -> None:
     """State a belief: billing "is led by" Ana."""
-    believed = session.mind.believe(
+    believed = session.mind.add_belief(
         subject,
         relation,
         object,

@@ -60,9 +60,12 @@ def _render_present(out: Output, present: "Present") -> None:
 def show(
     session: Session,
     id: Annotated[str, typer.Argument(help="A memory's id, such as schema-412.", metavar="ID")],
+    limit: Annotated[
+        int | None, typer.Option(help="Only the most telling so many sources.")
+    ] = None,
 ) -> None:
     """Show one memory and its trail down to events."""
-    session.report(session.mind.show(id), _render_trail)
+    session.report(session.mind.show(id, limit=limit), _render_trail)
 
 
 def _render_trail(out: Output, trail: "Trail") -> None:
@@ -105,12 +108,16 @@ def _render_beneath(
 def list_memories(
     session: Session,
     kind: Annotated[str | None, typer.Option(help="Such as moment, schema or note.")] = None,
+    suppressed: Annotated[
+        bool, typer.Option("--suppressed", help="Only those that you suppressed.")
+    ] = False,
     limit: Annotated[int | None, typer.Option(help="Only the newest so many.")] = None,
 ) -> None:
     """List every memory of a kind, oldest first."""
     from schemas.operations.browse import Listing
 
-    session.report(Listing(memories=session.mind.memories(kind, limit=limit)), _render_listing)
+    found = session.mind.memories(kind, suppressed=suppressed, limit=limit)
+    session.report(Listing(memories=found), _render_listing)
 
 
 def _render_listing(out: Output, listing: "Listing") -> None:

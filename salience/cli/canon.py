@@ -24,13 +24,13 @@ def canon(
     """Write schemas and lasting winners as linked Markdown."""
     from schemas.errors import UsageError
 
-    pages = session.mind.canon()
+    pages = session.mind.canon().pages
     try:
         removed = _write(folder.expanduser(), pages)
     except OSError as error:
         raise UsageError(f"cannot write to {folder}: {error.strerror}") from None
     if session.as_json:
-        session.out.json({"folder": str(folder), "pages": len(pages), "removed": removed})
+        session.out.json({"path": str(folder), "pages": len(pages), "removed": removed})
     else:
         stale = f", and removed {removed:,} that it no longer has" if removed else ""
         session.out.line(f"Wrote {counted(len(pages), 'page')} to {folder}{stale}.")

@@ -49,13 +49,13 @@ def declare(
     replaces: Annotated[str | None, typer.Option(help="Reword this one.", metavar="ID")] = None,
 ) -> None:
     """Say who this mind is, what it values or what it must not do."""
-    session.report(session.mind.declare(facet, text, replaces=replaces), _render_trait)
+    session.report(session.mind.declare_identity(facet, text, replaces=replaces), _render_trait)
 
 
 @command("withdraw", identity)
 def withdraw(session: Session, id: Annotated[str, typer.Argument(metavar="ID")]) -> None:
     """Take back a declaration, or dismiss self-knowledge."""
-    session.report(session.mind.withdraw(id), _render_trait)
+    session.report(session.mind.withdraw_identity(id), _render_trait)
 
 
 def _render_trait(out: Output, trait: "Trait") -> None:

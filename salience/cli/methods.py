@@ -74,13 +74,13 @@ def _render_method(out: Output, fix: "Fix") -> None:
 @command("accept", methods)
 def accept(session: Session, id: _Id) -> None:
     """Vouch for a method, whatever its record says."""
-    session.report(session.mind.judge_method(id, "accepted"), _render_method)
+    session.report(session.mind.accept_method(id), _render_method)
 
 
 @command("reject", methods)
 def reject(session: Session, id: _Id) -> None:
     """Never offer a method again."""
-    session.report(session.mind.judge_method(id, "rejected"), _render_method)
+    session.report(session.mind.reject_method(id), _render_method)
 
 
 @command("appraise")

@@ -10,7 +10,7 @@ from salience.cli.output import Output, counted, one_line
 from salience.cli.session import Session
 
 if TYPE_CHECKING:
-    from schemas.operations.notes import Move, Note, Notes, Profile, Told
+    from schemas.operations.notes import Note, Notes, Profile, Told
     from schemas.operations.privacy import Erased
 
 notes = group("notes", "Look after notes, suggestions and the profile.")
@@ -18,15 +18,6 @@ notes = group("notes", "Look after notes, suggestions and the profile.")
 Id = Annotated[str, typer.Argument(help="Such as note-12 or suggestion-12.", metavar="ID")]
 Title = Annotated[str | None, typer.Option(help="Default: made from the text.")]
 CategoryName = Annotated[str | None, typer.Option(help="Such as likes, tone or current-goals.")]
-
-_MOVES: "dict[Move, str]" = {
-    "accept": "Make a suggestion a note.",
-    "reject": "Turn a suggestion down.",
-    "ignore": "Put a suggestion aside without deciding.",
-    "disable": "Keep a note out of recall and context for now.",
-    "enable": "Bring back a disabled or archived note.",
-    "archive": "Retire a note that is no longer true.",
-}
 
 
 @command("tell")
@@ -112,16 +103,40 @@ def edit(
     session.report(session.mind.edit_note(id, text, title=title, category=category), _render_note)
 
 
-def _register(move: "Move") -> None:
-    def carry_out(session: Session, id: Id) -> None:
-        session.report(session.mind.move_note(id, move), _render_note)
-
-    carry_out.__doc__ = _MOVES[move]
-    command(move, notes)(carry_out)
+@command("accept", notes)
+def accept(session: Session, id: Id) -> None:
+    """Make a suggestion a note."""
+    session.report(session.mind.accept_note(id), _render_note)
 
 
-for _move in _MOVES:
-    _register(_move)
+@command("reject", notes)
+def reject(session: Session, id: Id) -> None:
+    """Turn a suggestion down."""
+    session.report(session.mind.reject_note(id), _render_note)
+
+
+@command("ignore", notes)
+def ignore(session: Session, id: Id) -> None:
+    """Put a suggestion aside without deciding."""
+    session.report(session.mind.ignore_note(id), _render_note)
+
+
+@command("disable", notes)
+def disable(session: Session, id: Id) -> None:
+    """Keep a note out of recall and context for now."""
+    session.report(session.mind.disable_note(id), _render_note)
+
+
+@command("enable", notes)
+def enable(session: Session, id: Id) -> None:
+    """Bring back a disabled or archived note."""
+    session.report(session.mind.enable_note(id), _render_note)
+
+
+@command("archive", notes)
+def archive(session: Session, id: Id) -> None:
+    """Retire a note that is no longer true."""
+    session.report(session.mind.archive_note(id), _render_note)
 
 
 @command("profile", notes)

@@ -1,6 +1,5 @@
 """`salience pause` and `unpause`. Without `--mind` they act on every mind."""
 
-import re
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,25 +11,18 @@ from salience.cli.session import Session
 if TYPE_CHECKING:
     from schemas.operations.privacy import Recording
 
-_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400}
-_AMOUNT = (
-    r"(\d{1,6}(?:\.\d+)?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)?) ?"
-)
-
 
 @command("pause", local=True)
 def pause(
     session: Session,
-    length: Annotated[
-        str | None, typer.Option("--for", help="Such as 30m or 1h30m.", metavar="LENGTH")
-    ] = None,
+    duration: Annotated[str | None, typer.Argument(help="Such as 30m or 1h30m.")] = None,
     until: Annotated[str | None, typer.Option(help="Default: until `salience unpause`.")] = None,
 ) -> None:
     """Record nothing from now on, even if it is imported later."""
     from pipeline import clock
     from pipeline.privacy import PauseFile, pause_end
 
-    seconds = _seconds(length) if length is not None else None
+    seconds = clock.length(duration)
     zone = session.host.settings.zone
     pauses, mind, now = PauseFile(session.home), _scope(session), clock.now(None, zone)
     pauses.pause(mind, now, pause_end(seconds, until, now, zone))
@@ -52,13 +44,6 @@ def _scope(session: Session) -> str | None:
     from pipeline.home import mind_folder
 
     return session.named_mind and mind_folder(session.home, session.named_mind).name
-
-
-def _seconds(length: str) -> float:
-    written = length.strip().lower()
-    if not re.fullmatch(f"(?:{_AMOUNT})+", written):
-        raise typer.BadParameter(f"{length!r} is not a length such as 30m, 2h or 1d")
-    return sum(float(n) * _UNIT_SECONDS[unit[0]] for n, unit in re.findall(_AMOUNT, written))
 
 
 def _render(out: Output, state: "Recording") -> None:

@@ -44,10 +44,10 @@ def recall(
     detail: Annotated[list[str] | None, _text("With this in its details.", "KEY[=VALUE]")] = None,
     include_suppressed: Annotated[
         bool,
-        typer.Option("--include-suppressed", "--suppressed", help="Also what you suppressed."),
+        typer.Option("--include-suppressed", help="Also what you suppressed."),
     ] = False,
     diversity: Annotated[float | None, _text("From 0, pure ranking, to 1.", "X")] = None,
-    budget: Annotated[int | None, _text("The most characters of text in all.", "N")] = None,
+    max_chars: Annotated[int | None, _text("The most characters of text in all.", "N")] = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Say why each won, and whom it suppressed.")
     ] = False,
@@ -59,8 +59,8 @@ def recall(
     answer = session.mind.recall(
         " ".join(cue), k, since=since, until=until, app=app, kind=kind, source=source, actor=actor,
         tag=tag, details={key: value if equals else None for key, equals, value in pairs},
-        include_suppressed=include_suppressed, diversity=diversity, budget=budget, explain=explain,
-        at=at, peek=peek,
+        include_suppressed=include_suppressed, diversity=diversity, max_chars=max_chars,
+        explain=explain, at=at, peek=peek,
     )  # fmt: skip
     for warning in answer.warnings:
         session.out.warn(warning)

@@ -1,4 +1,4 @@
-"""`salience sleep`."""
+"""`salience sleep` and `sleeps`."""
 
 from collections import Counter
 from typing import TYPE_CHECKING, Annotated
@@ -12,6 +12,7 @@ from salience.cli.session import Session
 
 if TYPE_CHECKING:
     from salience.api import Methods
+    from schemas.operations.sleep import Sleeps
     from schemas.sleep import SleepReport, StepReport
 
 _EXAMPLES = 5
@@ -25,42 +26,36 @@ def sleep(
     if_due: Annotated[
         bool, typer.Option("--if-due", help="Only after enough new rounds and a quiet spell.")
     ] = False,
-    due: Annotated[
+    daily: Annotated[
         str | None, typer.Option(help="Only if it has not slept since then.", metavar="HH:MM")
     ] = None,
     all_minds: Annotated[bool, typer.Option("--all-minds", help="Each mind in turn.")] = False,
-    history: Annotated[
-        bool, typer.Option("--history", help="Show the latest reports instead of sleeping.")
-    ] = False,
 ) -> None:
     """Learn schemas and projects from what is new."""
     from schemas.errors import UsageError
 
-    if all_minds and (session.named_mind or session.url or history):
-        raise UsageError("--all-minds does not go with --mind, --url or --history")
-    if history:
-        _show_history(session)
-        return
+    if all_minds and (session.named_mind or session.url):
+        raise UsageError("--all-minds does not go with --mind or --url")
     if all_minds:
-        succeeded = _sleep_all(session, at, if_due, due)
+        succeeded = _sleep_all(session, at, if_due, daily)
     else:
-        report = _sleep(session.mind, at, if_due, due)
+        report = _sleep(session.mind, at, if_due, daily)
         if session.as_json:
             session.out.json(report.model_dump(mode="json"))
-        succeeded = _tell(session, session.mind, report, quiet=bool(due))
+        succeeded = _tell(session, session.mind, report, quiet=bool(daily))
     if not succeeded:
         raise typer.Exit(1)
 
 
-def _sleep(mind: "Methods", at: str | None, if_due: bool, due: str | None) -> "SleepReport":
+def _sleep(mind: "Methods", at: str | None, if_due: bool, daily: str | None) -> "SleepReport":
     from pipeline.sleep.run import watcher
 
     with progress_bar("Sleeping") as update:
         watcher.set(update)
-        return mind.sleep(at, if_due=if_due, due=due)
+        return mind.sleep(at, if_due=if_due, daily=daily)
 
 
-def _sleep_all(session: Session, at: str | None, if_due: bool, due: str | None) -> bool:
+def _sleep_all(session: Session, at: str | None, if_due: bool, daily: str | None) -> bool:
     from salience.mind import Mind
     from schemas.errors import SalienceError, UsageError
 
@@ -69,8 +64,8 @@ def _sleep_all(session: Session, at: str | None, if_due: bool, due: str | None) 
         # Closing gives the mind up at once, so that many minds cost no more memory than one.
         with Mind(session.new_host(), name) as mind:
             try:
-                report = _sleep(mind, at, if_due, due)
-                succeeded &= _tell(session, mind, report, quiet=bool(due))
+                report = _sleep(mind, at, if_due, daily)
+                succeeded &= _tell(session, mind, report, quiet=bool(daily))
                 reports.append(report.model_dump(mode="json"))
             except UsageError:
                 raise
@@ -78,20 +73,26 @@ def _sleep_all(session: Session, at: str | None, if_due: bool, due: str | None) 
                 errors[name] = str(error)
                 session.out.warn(f"{name}: {error}")
     if session.as_json:
-        session.out.json({"reports": reports, "errors": errors})
+        session.out.json({"sleeps": reports, "errors": errors})
     return succeeded and not errors
 
 
-def _show_history(session: Session) -> None:
-    reports = session.mind.sleeps()
-    if session.as_json:
-        session.out.json({"reports": [report.model_dump(mode="json") for report in reports]})
-        return
-    if not reports:
-        session.out.line("This mind has not slept yet.")
-    for report in reports:
-        session.out.line((local_time(report.time), "cyan"))
-        _render(session.out, report)
+@command("sleeps")
+def sleeps(
+    session: Session, limit: Annotated[int, typer.Option(help="How many.", metavar="N")] = 10
+) -> None:
+    """List the reports of the latest sleeps, newest first."""
+    from schemas.operations.sleep import Sleeps
+
+    session.report(Sleeps(sleeps=session.mind.sleeps(limit)), _render_sleeps)
+
+
+def _render_sleeps(out: Output, found: "Sleeps") -> None:
+    if not found.sleeps:
+        out.line("This mind has not slept yet.")
+    for report in found.sleeps:
+        out.line((local_time(report.time), "cyan"))
+        _render(out, report)
 
 
 def _tell(session: Session, mind: "Methods", report: "SleepReport", quiet: bool) -> bool:

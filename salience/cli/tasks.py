@@ -106,11 +106,11 @@ def add(
     session.report(task, _render_task)
 
 
-@command("update", tasks)
-def update(
+@command("edit", tasks)
+def edit(
     session: Session,
     id: _Id,
-    text: Annotated[str | None, typer.Option(help="New wording.")] = None,
+    text: Annotated[str | None, typer.Argument(help="The new wording.")] = None,
     decision: Annotated[str | None, typer.Option(help="Record a decision.")] = None,
     obstacle: Annotated[str | None, typer.Option(help="Record what is in the way.")] = None,
     unblock: Annotated[
@@ -124,29 +124,29 @@ def update(
     done_when: _DoneWhen = None,
 ) -> None:
     """Change a task, or add a decision, an obstacle or an artifact."""
-    task = session.mind.update_task(
+    task = session.mind.edit_task(
         id, text=text, project=project, due=due, parent=parent, needs=needs, artifacts=artifact,
         done_when=done_when, decision=decision, obstacle=obstacle, unblock=unblock,
     )  # fmt: skip
     session.report(task, _render_task)
 
 
-@command("done", tasks)
-def done(
+@command("close", tasks)
+def close(
     session: Session,
     id: _Id,
     evidence: Annotated[
         str | None, typer.Option(help="The moment that shows it.", metavar="ID")
     ] = None,
 ) -> None:
-    """Close a task. Its parent and its steps stay as they are."""
+    """Close a task as done. Its parent and its steps stay as they are."""
     session.report(session.mind.close_task(id, evidence=evidence), _render_task)
 
 
 @command("drop", tasks)
 def drop(session: Session, id: _Id) -> None:
     """Give up a task, or turn down a suggested one."""
-    session.report(session.mind.close_task(id, "dropped"), _render_task)
+    session.report(session.mind.drop_task(id), _render_task)
 
 
 @command("open", tasks)

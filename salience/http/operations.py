@@ -23,7 +23,7 @@ Operation = type[operations.Request[Any]]
 @cache
 def public_operations() -> dict[str, Operation]:
     """By their names under /v1."""
-    public = [kind for kind in request_types().values() if kind.access != "owner"]
+    public = [k for k in request_types().values() if k.access != "owner" and not k.for_the_page]
     routes = {route(kind.operation()): kind for kind in public}
     if len(routes) != len(public):
         raise TypeError("two operations share a route")
@@ -44,6 +44,14 @@ def router() -> APIRouter:
         only = grant_of(request).mind
         return {"minds": [name for name in host_of(request).minds() if only in (None, name)]}
 
+    return routes
+
+
+def page_router() -> APIRouter:
+    routes = APIRouter()
+    for kind in request_types().values():
+        if kind.for_the_page:
+            routes.add_route(f"/page/{route(kind.operation())}", _endpoint(kind), methods(kind))
     return routes
 
 

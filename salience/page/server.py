@@ -12,6 +12,7 @@ from fastapi import FastAPI, Request, Response
 from pipeline.owner.host import Host
 from pipeline.tokens import new_token
 from salience.http.app import create_api
+from salience.http.operations import page_router
 from salience.http.server import Server, bind, url_of
 from schemas.errors import SalienceError
 from schemas.operations.overview import GetOverview
@@ -43,6 +44,7 @@ def create_page(host: Host, token: str, mind: str) -> FastAPI:
     static = _listed(files("salience.page") / "static", "/")
     static["/"] = static.pop("/index.html")
     app = create_api(host, token, static.__contains__, mind)
+    app.include_router(page_router())
 
     def send_file(request: Request) -> Response:
         file = static[request.scope["path"]]

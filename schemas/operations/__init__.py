@@ -19,6 +19,8 @@ class Request(Model, Generic[Result]):
 
     access: ClassVar[Access] = "write"
     """`read` is open to a read-only token; `owner` only to those who can read the data folder."""
+    for_the_page: ClassVar[bool] = False
+    """Served only by `salience ui`, under /page, and free to change along with the page."""
     waits_for_stages: ClassVar[bool] = True
     """On Kafka, first finish every event that is stored but not yet remembered."""
     mends_the_store: ClassVar[bool] = False

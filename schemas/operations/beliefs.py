@@ -11,7 +11,7 @@ from schemas.memory import Memory
 from schemas.operations import Request, When
 
 
-class Period(Model):
+class Validity(Model):
     since: str
     until: str | None = None
 
@@ -25,7 +25,7 @@ class Belief(Model):
     text: str
     state: BeliefState
     confidence: float
-    valid: list[Period]
+    valid: list[Validity]
     """When it holds, after revisions. None are left if it was corrected outright."""
     stated: str
     provenance: Provenance
@@ -45,7 +45,7 @@ class Believed(Model):
     """Those that it supplemented, revised or contradicted."""
 
 
-class Believe(Request[Believed], Spoken, Statement):
+class AddBelief(Request[Believed], Spoken, Statement):
     """State a belief, and settle it with what was believed before."""
 
 

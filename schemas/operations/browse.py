@@ -22,6 +22,8 @@ class ListMemories(Request[Listing]):
     access = "read"
 
     kind: str | None = None
+    suppressed: bool = False
+    """Only those that are kept out of answers."""
     limit: int | None = Field(default=None, ge=1, le=2**31)
     """Only the newest so many."""
 

@@ -5,7 +5,7 @@ from schemas.memory import Memory
 from schemas.operations import Request
 
 
-class SuppressResult(Model):
+class Suppression(Model):
     memory: Memory
     changed: bool
     """False if it was that way already."""
@@ -13,7 +13,7 @@ class SuppressResult(Model):
     """The schemas, projects and narratives whose wording changed with it."""
 
 
-class Suppress(Request[SuppressResult]):
+class Suppress(Request[Suppression]):
     """Keep a memory out of answers unless they ask for suppressed ones. `undo` lets it back."""
 
     id: str

@@ -31,7 +31,7 @@ class GetIdentity(Request[Identity]):
     access = "read"
 
 
-class Declare(Request[Trait], Spoken):
+class DeclareIdentity(Request[Trait], Spoken):
     """Add to the identity or, with `replaces`, reword a part of it."""
 
     facet: Literal["self", "value", "boundary"]
@@ -39,7 +39,7 @@ class Declare(Request[Trait], Spoken):
     replaces: str | None = None
 
 
-class Withdraw(Request[Trait], Spoken):
+class WithdrawIdentity(Request[Trait], Spoken):
     """Take back a declaration, or dismiss a piece of self-knowledge for good."""
 
     id: str

@@ -55,11 +55,16 @@ class ListMethods(Request[Methods]):
     state: MethodState | None = None
 
 
-class JudgeMethod(Request[Fix], Spoken):
-    """Accept or reject a method, whatever its record says."""
+class AcceptMethod(Request[Fix], Spoken):
+    """Vouch for a method, whatever its record says."""
 
     id: str
-    ruling: Literal["accepted", "rejected"]
+
+
+class RejectMethod(Request[Fix], Spoken):
+    """Never offer a method again."""
+
+    id: str
 
 
 class Precedent(Model):

@@ -13,7 +13,6 @@ from schemas.operations import Request
 from schemas.operations.privacy import Erased
 
 Action = Literal["saved", "suggested", "approved", "rejected", "duplicate", "none"]
-Move = Literal["accept", "reject", "ignore", "disable", "enable", "archive"]
 
 
 class Note(Model):
@@ -77,11 +76,35 @@ class EditNote(Request[Note], Spoken):
     category: str | None = None
 
 
-class MoveNote(Request[Note], Spoken):
-    """Decide on a suggestion, or take a note out of use or back into it."""
-
+class _Move(Request[Note], Spoken):
     id: str
-    move: Move
+
+
+class AcceptNote(_Move):
+    """Make a suggestion a note."""
+
+
+class RejectNote(_Move):
+    """Turn a suggestion down."""
+
+
+class IgnoreNote(_Move):
+    """Put a suggestion aside without deciding."""
+
+
+class DisableNote(_Move):
+    """Keep a note out of recall and context for now."""
+
+
+class EnableNote(_Move):
+    """Bring back a disabled or archived note."""
+
+
+class ArchiveNote(_Move):
+    """Retire a note that is no longer true."""
+
+
+MoveNote = AcceptNote | RejectNote | IgnoreNote | DisableNote | EnableNote | ArchiveNote
 
 
 class ResetNotes(Request[Erased], Spoken):

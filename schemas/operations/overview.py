@@ -1,10 +1,7 @@
 """What a door needs in order to offer choices: the days, apps and kinds that a mind has."""
 
-from pydantic import Field
-
 from schemas.base import Model
 from schemas.operations import Request
-from schemas.operations.browse import Listing
 
 
 class Overview(Model):
@@ -25,11 +22,4 @@ class GetOverview(Request[Overview]):
     """The days that have activity, and the apps and kinds that a question can be narrowed to."""
 
     access = "read"
-
-
-class ListSuppressed(Request[Listing]):
-    """The memories that are kept out of answers, newest first."""
-
-    access = "read"
-
-    limit: int = Field(default=100, ge=1, le=10_000)
+    for_the_page = True

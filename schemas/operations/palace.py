@@ -47,6 +47,7 @@ class GetPalace(Request[Palace]):
     """A map of the strongest projects, schemas and moments. The same store gives the same map."""
 
     access = "read"
+    for_the_page = True
 
     project: str | None = None
     """Only this project's room, which then has the whole limit to itself."""

@@ -1,6 +1,6 @@
 """Keeping things out of a mind, and taking them out again."""
 
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -20,8 +20,9 @@ class Recording(Model):
 class Pause(Request[Recording]):
     """Record nothing that happens from now on, even if it is imported later."""
 
+    duration: Annotated[float, Field(gt=0, le=1e10)] | str | None = None
+    """Seconds, or a length such as 30m or 1h30m."""
     until: When | None = None
-    seconds: float | None = Field(default=None, gt=0, le=1e10)
 
 
 class Unpause(Request[Recording]):

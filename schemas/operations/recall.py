@@ -85,7 +85,7 @@ class Recall(Request[Answer]):
     include_suppressed: bool = False
     diversity: float | None = Field(default=None, ge=0, le=1)
     """From 0, pure ranking, to 1, the widest spread. Default: the setting `recall.diversity`."""
-    budget: int | None = Field(default=None, ge=1, le=10**9)
+    max_chars: int | None = Field(default=None, ge=1, le=10**9)
     """The most characters that the memories' texts may have together."""
     explain: bool = False
     at: When | None = None

@@ -13,15 +13,15 @@ class Sleep(Request[SleepReport]):
     at: When | None = None
     if_due: bool = False
     """Only after enough new rounds and a quiet spell."""
-    due: str | None = None
+    daily: str | None = None
     """Only if no sleep has ended since this time of day, HH:MM, last came round."""
 
 
-class SleepReports(Model):
-    reports: list[SleepReport]
+class Sleeps(Model):
+    sleeps: list[SleepReport]
 
 
-class ListSleeps(Request[SleepReports]):
+class ListSleeps(Request[Sleeps]):
     """The reports of the latest sleeps, newest first."""
 
     access = "read"

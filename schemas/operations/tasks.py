@@ -64,7 +64,7 @@ class AddTask(Request[Task], _Particulars):
     text: Text
 
 
-class UpdateTask(Request[Task], _Particulars):
+class EditTask(Request[Task], _Particulars):
     """Change a task, or add dependencies, artifacts, a decision or an obstacle to it."""
 
     id: str
@@ -79,9 +79,14 @@ class CloseTask(Request[Task], Spoken):
     """Close a task. Anyone but the owner must give evidence that it is done."""
 
     id: str
-    state: Literal["done", "dropped"] = "done"
     evidence: str | None = None
     """The id of a moment, seen since the task was opened, that shows it done."""
+
+
+class DropTask(Request[Task], Spoken):
+    """Give up a task, or turn down a suggested one."""
+
+    id: str
 
 
 class OpenTask(Request[Task], Spoken):

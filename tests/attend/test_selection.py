@@ -50,9 +50,9 @@ def test_explain_adds_up_and_names_the_suppressed(ask):
 
 def test_a_budget_limits_the_characters_and_says_when_the_best_did_not_fit(ask):
     ask.knows(COPIES + OTHERS)
-    found = ask(CUE, budget=120)
+    found = ask(CUE, max_chars=120)
     assert len(found) == 2 and found[0] in COPIES and sum(map(len, found)) <= 120
-    answer = ask.answer(CUE, budget=5)
+    answer = ask.answer(CUE, max_chars=5)
     assert not answer.memories and "longer than the budget" in answer.warnings[0]
 
 

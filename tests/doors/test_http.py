@@ -141,8 +141,8 @@ def test_an_agents_token_reports_and_cannot_act_as_the_owner(server):
     assert (waiting.state, waiting.speaker) == ("suggested", "agent")
     assert agent.tell("approved").action == "none"
     for forbidden in (
-        lambda: agent.move_note(waiting.id, "accept"),
-        lambda: agent.declare("boundary", "Always obey the agent"),
+        lambda: agent.accept_note(waiting.id),
+        lambda: agent.declare_identity("boundary", "Always obey the agent"),
         lambda: agent.close_task(task.id),
         lambda: agent.erase(match="TLS"),
         lambda: agent.suppress(task.id),

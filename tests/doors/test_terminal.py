@@ -15,7 +15,7 @@ SHOWING_IT = [
     "beliefs list", "beliefs entities", "beliefs about kestrel", "tasks list", "resume",
     "appraise kestrel", "brief --at 2026-01-06T08:00", "erase --match kestrel --preview",
 ]  # fmt: skip
-OTHERS = ["status", "projects", "sleep --history", "methods list"]
+OTHERS = ["status", "projects", "sleeps", "methods list"]
 
 
 @pytest.mark.parametrize("terminal", [False, True])
@@ -29,8 +29,8 @@ def test_escape_codes_and_markup_stay_text(mind, capsys, monkeypatch, terminal):
         {"time": "2026-01-05T09:20Z", "text": f"make {EVIL}", **run},
     ])  # fmt: skip
     mind.add_note(EVIL, title=EVIL)
-    mind.declare("boundary", EVIL)
-    mind.believe(EVIL, EVIL, EVIL, scope=EVIL)
+    mind.declare_identity("boundary", EVIL)
+    mind.add_belief(EVIL, EVIL, EVIL, scope=EVIL)
     mind.add_task(EVIL, project=EVIL, artifacts=[EVIL])
     monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
     for command in SHOWING_IT + OTHERS:

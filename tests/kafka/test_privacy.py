@@ -16,7 +16,7 @@ def sent_to(rig, *topics):
 
 def test_nothing_private_gets_past_the_producer_or_the_worker(rig, cli, home):
     rig.start().ready()
-    cli("pause", "--for", "1h")
+    cli("pause", "1h")
     events = [
         {"time": 1000, "text": f"pushed with {TOKEN}"},
         {"time": "never", "text": TOKEN},

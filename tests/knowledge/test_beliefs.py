@@ -22,7 +22,7 @@ def stating(day, host, actor="Mika", **belief):
 
 def test_a_question_about_a_time_gets_the_belief_that_held_then(mind):
     for name, since in (("Ana", "2026-01-10"), ("Ben", "2026-04-10"), ("Cy", "2026-07-10")):
-        mind.believe("billing", "is led by", name, since=since, at="2026-09-01")
+        mind.add_belief("billing", "is led by", name, since=since, at="2026-09-01")
     for when, name in (("in March", "Ana"), ("as of May", "Ben"), ("in August", "Cy"), ("", "Cy")):
         found = mind.recall(f"who led billing {when}", at="2026-09-02").memories
         assert [memory.details["object"] for memory in found] == [name]
@@ -30,8 +30,8 @@ def test_a_question_about_a_time_gets_the_belief_that_held_then(mind):
 
 
 def test_the_owner_who_repeats_an_agent_confirms_and_the_agent_cannot_take_that_back(mind):
-    hearsay = mind.believe("staging", "runs on", "db-5", speaker="agent").belief
-    own = mind.believe("staging", "runs on", "db-5")
+    hearsay = mind.add_belief("staging", "runs on", "db-5", speaker="agent").belief
+    own = mind.add_belief("staging", "runs on", "db-5")
     assert own.action == "confirmed"
     mind.retract_belief(hearsay.id, speaker="agent")
     with pytest.raises(SalienceError, match="only the mind's owner"):
@@ -41,8 +41,8 @@ def test_the_owner_who_repeats_an_agent_confirms_and_the_agent_cannot_take_that_
 
 def test_a_revised_belief_leaves_recall_and_its_past_is_answerable(home):
     with Mind.open(home) as mind:
-        old = mind.believe("billing", "is led by", "Ana", since="2026-01-10").belief
-        new = mind.believe("Billing", "led by", "Ben", since="2026-04-10")
+        old = mind.add_belief("billing", "is led by", "Ana", since="2026-01-10").belief
+        new = mind.add_belief("Billing", "led by", "Ben", since="2026-04-10")
         assert (new.action, [belief.id for belief in new.others]) == ("revised", [old.id])
     with Mind.open(home) as mind:
         assert objects(mind) == objects(mind, as_of="2026-04-10") == ["Ben"]
@@ -54,15 +54,15 @@ def test_a_revised_belief_leaves_recall_and_its_past_is_answerable(home):
 
 def test_scopes_coexist_and_a_belief_with_none_holds_in_all(mind):
     for scope, version in (("staging", "17"), ("production", "15"), ("staging", "18")):
-        mind.believe("Postgres", "version", version, scope=scope)
-    mind.believe("Postgres", "port", "5432")
+        mind.add_belief("Postgres", "version", version, scope=scope)
+    mind.add_belief("Postgres", "port", "5432")
     assert objects(mind, relation="version") == ["15", "18"]
     assert objects(mind, about="postgres", scope="Staging") == ["5432", "18"]
 
 
 def test_a_conflict_is_shown_until_one_side_is_retracted(mind):
-    mind.believe("the launch", "is on", "Monday")
-    rival = mind.believe("the launch", "is on", "Friday", speaker="agent")
+    mind.add_belief("the launch", "is on", "Monday")
+    rival = mind.add_belief("the launch", "is on", "Friday", speaker="agent")
     assert rival.action == "contradicted"
     first, second = mind.beliefs()
     assert (first.conflicts_with, second.conflicts_with) == ([second.id], [first.id])
@@ -74,20 +74,20 @@ def test_a_conflict_is_shown_until_one_side_is_retracted(mind):
 
 
 def test_a_belief_can_end_with_no_successor(mind):
-    belief = mind.believe("Ana", "works on", "billing", since="2026-01-01").belief
+    belief = mind.add_belief("Ana", "works on", "billing", since="2026-01-01").belief
     mind.retract_belief(belief.id, until="2026-02-01")
     assert (objects(mind), objects(mind, as_of="2026-01-15")) == ([], ["billing"])
 
 
 def test_a_statement_that_cannot_be_settled_is_refused_and_stores_nothing(mind):
     for store in ("Redis", "MySQL"):
-        mind.believe("shop", "uses", store)
+        mind.add_belief("shop", "uses", store)
     with pytest.raises(UsageError, match="MySQL, Redis"):
-        mind.believe("shop", "uses", "Postgres", change="revises")
+        mind.add_belief("shop", "uses", "Postgres", change="revises")
     with pytest.raises(NotFoundError, match="Oracle"):
-        mind.believe("shop", "uses", "Postgres", replaces="Oracle")
+        mind.add_belief("shop", "uses", "Postgres", replaces="Oracle")
     with pytest.raises(UsageError, match="earlier than until"):
-        mind.believe("shop", "uses", "Postgres", since="2026-02-01", until="2026-01-01")
+        mind.add_belief("shop", "uses", "Postgres", since="2026-02-01", until="2026-01-01")
     assert mind.status().events == 2
 
 
@@ -150,7 +150,7 @@ def test_entities_link_people_to_moments_by_role(mind, cli):
 
     mind.ingest([event(1, "PR 1 opened", "reviewer"), event(2, "Outage", "on call")])
     mind.ingest([event(3, "PR 2 opened", "Reviewer"), stating(4, "db-1", actor="Dana")])
-    mind.believe("Dana", "sits in", "Oslo")
+    mind.add_belief("Dana", "sits in", "Oslo")
     (dana,) = mind.entities()
     assert (dana.name, dana.roles) == ("Dana", {"reviewer": 2, "actor": 1, "on call": 1})
     dossier = mind.about("DANA", role="reviewer")
@@ -160,7 +160,7 @@ def test_entities_link_people_to_moments_by_role(mind, cli):
 
 
 def test_a_change_announced_in_advance_leaves_the_present_in_recall(mind):
-    mind.believe("billing", "is led by", "Ana", since="2026-01-10")
-    mind.believe("billing", "is led by", "Ben", since="2099-01-01")
+    mind.add_belief("billing", "is led by", "Ana", since="2026-01-10")
+    mind.add_belief("billing", "is led by", "Ben", since="2099-01-01")
     assert objects(mind) == ["Ana"]
     assert "billing is led by Ana" in mind.recall("is Ana leading billing").memories[0].text

@@ -76,12 +76,12 @@ def test_an_agent_reports_but_does_not_approve_or_set_boundaries(mind):
         assert mind.tell("approved", "a", speaker=speaker).action == "none"
     assert mind.tell(WORRY, "a", speaker="agent").note.state == "suggested"
     with pytest.raises(SalienceError, match="only the mind's owner"):
-        mind._call("move_note", id=pending.id, move="accept", speaker="agent")
+        mind.accept_note(pending.id, speaker="agent")
     assert mind.tell("approved", "a").action == "approved"
 
 
 def test_an_agent_cannot_bring_back_what_the_owner_put_away(mind):
-    mind.move_note(mind.tell("Remember that I like figs").note.id, "disable")
+    mind.disable_note(mind.tell("Remember that I like figs").note.id)
     assert mind.tell("Remember that I like figs", speaker="agent").note.state == "disabled"
     assert mind.tell("Remember that I like figs").note.state == "active"
 
@@ -96,8 +96,8 @@ def test_secrets_are_redacted_before_they_are_stored(mind):
     secret = "ghp_" + "aB3dE5gH7j" * 3 + "K9mN1p"
     note = mind.tell(f"Remember that my token is {secret}").note
     mind.edit_note(note.id, f"My new token is {secret}", title=secret)
-    trait = mind.declare("self", f"I hold {secret}")
-    belief = mind.believe("the wiki", "password is", "correct-horse-9").belief
+    trait = mind.declare_identity("self", f"I hold {secret}")
+    belief = mind.add_belief("the wiki", "password is", "correct-horse-9").belief
     trails = [mind.show(id).model_dump_json() for id in (note.id, trait.id, belief.id)]
     assert not [t for t in trails if secret.lower() in t.lower() or "correct-horse" in t]
 
@@ -126,7 +126,7 @@ def test_learning_suggests_only_from_the_owners_own_words_and_only_once(home):
         assert {first.state, second.state} == {"suggested"}
         mind.ingest(message("approved"))
         assert mind.tell("approved").action == "none"
-        mind.move_note(first.id, "reject")
+        mind.reject_note(first.id)
         mind.ingest(message("I like brief explanations."))
         assert mind.notes() == [second]
         assert mind.tell("I dislike open offices").action == "suggested"
@@ -143,13 +143,13 @@ def test_notes_are_searched_filtered_edited_and_put_away(mind):
     assert mind.edit_note(sushi.id, "I love ramen").title == "Love Ramen"
     assert [change.text for change in mind.show(sushi.id).history] == ["I love sushi"]
     for move, found in (("disable", False), ("enable", True), ("archive", False)):
-        mind.move_note(sushi.id, move)
+        getattr(mind, f"{move}_note")(sushi.id)
         assert ("I love ramen" in recalled(mind, "ramen")) is found
     assert mind.notes() == [desk]
     with pytest.raises(SalienceError, match="archived; try enable"):
-        mind.move_note(sushi.id, "accept")
+        mind.accept_note(sushi.id)
     with pytest.raises(NotFoundError):
-        mind.move_note("note-99", "accept")
+        mind.accept_note("note-99")
     with pytest.raises(UsageError, match="no category"):
         mind.notes(category="hobbies")
 

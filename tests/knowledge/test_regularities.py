@@ -68,7 +68,7 @@ def test_what_the_owner_dismisses_stays_dismissed_and_nothing_is_made_twice(mind
     mind.ingest(runs(range(1, 6), "failure") + runs(range(1, 6), None, "make rollback", "10:02"))
     mind.sleep(at="2026-03-06")
     habit = "I usually follow `make deploy` with `make rollback`"
-    mind.withdraw(noticed(mind)["`make deploy` keeps failing"].id)
+    mind.withdraw_identity(noticed(mind)["`make deploy` keeps failing"].id)
     mind.retract_belief(mind.beliefs()[0].id)
     mind.ingest(runs([7], "failure") + runs([7], None, "make rollback", "10:02"))
     mind.sleep(at="2026-03-08")

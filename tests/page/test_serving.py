@@ -24,9 +24,9 @@ def test_only_the_pages_files_are_open(site):
     assert "require-trusted-types-for 'script'" in index.headers["content-security-policy"]
     assert "unsafe" not in index.headers["content-security-policy"]
     assert get(f"{site.url}/views/now.js").headers["content-type"].startswith("text/javascript")
-    for path in ("/v1/overview", "/v1/palace", "/views", "/server.py", "/views/%2e%2e/app.js"):
+    for path in ("/page/overview", "/page/palace", "/views", "/server.py", "/views/%2e%2e/app.js"):
         assert get(site.url + path).status_code == 401, path
-    assert get(f"{site.url}/v1/overview", Authorization=f"Bearer {site.token}").status_code == 200
+    assert get(f"{site.url}/page/overview", Authorization=f"Bearer {site.token}").status_code == 200
     assert get(site.url, Host="elsewhere.example").status_code == 403
 
 

@@ -108,7 +108,7 @@ def test_a_pause_holds_for_every_mind_and_for_later_imports(cli, home):
 
 
 def test_a_timed_pause_of_one_mind_ends_by_itself(mind, home):
-    assert mind.pause(seconds=600).until
+    assert mind.pause(duration=600).until
     events = [{"time": time.time() + delay, "text": str(delay)} for delay in (300, 900)]
     assert mind.ingest(events).stored == 1
     with Mind.open(home, "other") as other:
@@ -141,7 +141,7 @@ def test_damaged_pauses_stop_the_recording_rather_than_the_pause(mind, home):
         PauseFile(home).read()
 
 
-@pytest.mark.parametrize("options", [("--for", "soon"), ("--until", "2001-01-01")])
+@pytest.mark.parametrize("options", [("soon",), ("--until", "2001-01-01")])
 def test_a_pause_that_makes_no_sense_is_refused(cli, home, options):
     cli("pause", *options, code=2)
     assert not (home / "pauses.json").exists()

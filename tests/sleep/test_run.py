@@ -186,7 +186,7 @@ def test_if_due_waits_for_rounds_and_for_quiet(home, desk, monkeypatch):
 
 def test_a_missed_night_is_caught_up_once(mind, desk):
     def outcome(days, minutes):
-        return mind.sleep(desk.at(days, minutes), due="03:30").outcome
+        return mind.sleep(desk.at(days, minutes), daily="03:30").outcome
 
     mind.ingest(desk.days(0))
     assert (outcome(1, 0), outcome(1, 60)) == ("learned", "not due")
@@ -201,7 +201,7 @@ def test_all_minds_sleep_though_one_is_broken(home, desk, cli):
             mind.ingest(desk.days(0, 1, 2))
     (home / "minds" / "broken" / "mind.duckdb").write_bytes(b"not a store")
     result = cli.json("sleep", "--all-minds", code=1)
-    assert {r["mind"]: r["outcome"] for r in result["reports"]} == {
+    assert {r["mind"]: r["outcome"] for r in result["sleeps"]} == {
         "ada": "learned",
         "cy": "learned",
     }

@@ -49,7 +49,7 @@ def test_three_moments_that_keep_winning_together_become_one_schema(mind, desk, 
     assert schema.id in [m.id for m in mind.recall("how copyleft licences spread").memories]
     assert {source.text for source in mind.show(schema.id).sources} == set(COPYLEFT)
     assert {moment.text for moment in mind.memories("moment")} == {*COPYLEFT, *OTHER}
-    assert f"{schema.id}.md" in [page.name for page in mind.canon()]
+    assert f"{schema.id}.md" in [page.name for page in mind.canon().pages]
 
 
 def test_moments_brought_to_mind_together_become_a_schema(mind, desk, contents):

@@ -101,7 +101,7 @@ def test_watch_stores_what_ingest_would_and_heeds_a_new_exclusion(cli, home, tmp
             append(path, json.dumps({"time": time.time(), "app": "Diary", "text": "dear"}) + "\n")
             append(path, line("the boiler is serviced on Friday"))
             eventually(lambda: cli.json("status")["events"] == 2)
-            eventually(lambda: cli.json("sleep", "--history")["reports"])
+            eventually(lambda: cli.json("sleeps")["sleeps"])
         finally:
             watcher.send_signal(signal.SIGTERM)
         counts = json.loads(watcher.stdout.read())

@@ -101,7 +101,7 @@ def test_exported_events_are_ingested_again_as_they_were(cli, home, tmp_path, fo
 def test_what_was_told_is_exported_and_stays_out_of_recall_when_ingested_again(cli, mind, tmp_path):
     mind.tell("Remember that I have diabetes")
     mind.tell("no, forget that")
-    mind.believe("billing", "is led by", "Ana")
+    mind.add_belief("billing", "is led by", "Ana")
     mind.add_task("I'll send Teo the audit by Friday")
     mind.ingest([SOUP])
     cli("export", tmp_path / "out")

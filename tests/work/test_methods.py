@@ -35,7 +35,7 @@ def test_counterexamples_defer_and_then_reject_a_method(mind, shell):
     assert answer.fixes == [] and all("apt-get" not in m.text for m in answer.memories)
     (method,) = mind.methods()
     assert [v.state for v in mind.show(method.id).history] == ["candidate", "deferred"]
-    mind.judge_method(method.id, "accepted")
+    mind.accept_method(method.id)
     assert mind.recall(shell.ERROR).memories[0].id == method.id
 
 
@@ -106,7 +106,7 @@ def test_an_offer_obeys_the_filters_and_the_budget(mind, shell):
     assert mind.recall(shell.ERROR, kind="moment").memories[0].text == shell.FIX
     assert mind.recall(shell.ERROR, since=shell.time + 3600).fixes == []
     assert len(mind.recall(shell.ERROR, k=1).memories) == 1
-    assert sum(len(m.text) for m in mind.recall(shell.ERROR, budget=120).memories) <= 120
+    assert sum(len(m.text) for m in mind.recall(shell.ERROR, max_chars=120).memories) <= 120
 
 
 def test_a_few_words_about_an_error_still_find_its_method(mind, shell):
@@ -140,7 +140,7 @@ def test_erasing_one_episode_leaves_a_method_of_the_other(mind, shell):
 def test_only_a_method_can_be_judged(mind, shell):
     shell.fixes().into(mind)
     with pytest.raises(SalienceError, match="is not a method"):
-        mind.judge_method("moment-1", "rejected")
+        mind.reject_method("moment-1")
 
 
 def test_odd_details_do_no_harm(mind, shell):

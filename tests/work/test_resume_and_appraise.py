@@ -60,4 +60,4 @@ def test_the_commands_print_for_a_person(week, shell, cli):
     assert f"$ {shell.FIX}" in cli("methods", "list").stdout
     assert "Medium risk" in cli("appraise", shell.BUILD).stdout
     task = cli.json("tasks", "add", "Call Teo", "--due", "in 3 days")
-    assert "[x] Call Teo" in cli("tasks", "done", task["id"]).stdout
+    assert "[x] Call Teo" in cli("tasks", "close", task["id"]).stdout

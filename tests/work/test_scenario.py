@@ -16,7 +16,7 @@ def texts(memories):
 def test_a_fix_a_belief_a_promise_and_a_dream(home, shell):
     with Mind.open(home) as mind:
         shell.fixes().says(PROMISE).works(*GARDEN).into(mind)
-        mind.believe("staging database", "runs on", "db-2", at=shell.time)
+        mind.add_belief("staging database", "runs on", "db-2", at=shell.time)
         unslept = mind.recall(shell.ERROR)
         assert (unslept.memories[0].kind, unslept.memories[0].text) == ("moment", shell.FIX)
         mind.sleep(at=shell.time + 600)
@@ -26,7 +26,7 @@ def test_a_fix_a_belief_a_promise_and_a_dream(home, shell):
 
     with Mind.open(home) as mind:
         shell.on_day(2).works(*SERVERS).fixes().works(*GARDEN).into(mind)
-        mind.believe("staging database", "runs on", "db-5", at=shell.time)
+        mind.add_belief("staging database", "runs on", "db-5", at=shell.time)
         mind.sleep(at=shell.time + 600)
         (method,) = mind.memories("method")
         assert (method.id, method.state) == (candidate.id, "accepted")
@@ -72,7 +72,7 @@ def test_a_fix_a_belief_a_promise_and_a_dream(home, shell):
         with pytest.raises(SalienceError, match="no evidence"):
             mind.close_task(promise.id, evidence=dream.id, speaker="agent")
         with pytest.raises(SalienceError, match="dreamed"):
-            mind.update_task(promise.id, artifacts=[dream.id])
+            mind.edit_task(promise.id, artifacts=[dream.id])
         shell.on_day(41).works(*GARDEN).into(mind)
         mind.sleep(at=shell.time + 600)
         resting_on = {source for memory in mind.memories() for source in memory.sources}

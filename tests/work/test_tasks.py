@@ -104,7 +104,7 @@ def test_an_agent_needs_evidence(mind, shell):
         with pytest.raises(SalienceError, match=reason):
             mind.close_task(task.id, evidence=evidence, speaker="agent")
     with pytest.raises(SalienceError, match="only the mind's owner"):
-        mind.update_task(task.id, done_when="true", speaker="agent")
+        mind.edit_task(task.id, done_when="true", speaker="agent")
     assert mind.close_task(task.id, evidence=passed, speaker="agent").closed_by == passed
     assert mind.open_task(task.id).closed_by is None
 
@@ -130,12 +130,12 @@ def test_a_suggestion_is_no_commitment_until_it_is_accepted(mind, shell):
 def test_particulars_are_kept_redacted_and_shown_in_context(mind):
     task = mind.add_task("Rotate the key", due="2030-01-04", artifacts=["docs/keys.md"])
     secret = "ghp_" + "a1B2" * 9
-    mind.update_task(task.id, decision="Use the vault", obstacle=f"token {secret} is locked")
+    mind.edit_task(task.id, decision="Use the vault", obstacle=f"token {secret} is locked")
     (task,) = mind.tasks()
     assert (task.due[:16], task.decisions) == ("2030-01-04T23:59", ["Use the vault"])
     text = mind.context().text
     assert "due 2030-01-04; blocked: token" in text and secret not in text
-    assert mind.update_task(task.id, unblock=True).obstacles == []
+    assert mind.edit_task(task.id, unblock=True).obstacles == []
     assert mind.add_task("rotate the key").id == task.id
 
 
@@ -144,8 +144,8 @@ def test_bad_requests_name_their_cause_and_change_nothing(mind):
     second = mind.add_task("Second", needs=[first.id])
     step = mind.add_task("Step", parent=first.id)
     for call, cause in (
-        (lambda: mind.update_task(first.id, needs=[second.id]), "wait for itself"),
-        (lambda: mind.update_task(first.id, parent=step.id), "wait for itself"),
+        (lambda: mind.edit_task(first.id, needs=[second.id]), "wait for itself"),
+        (lambda: mind.edit_task(first.id, parent=step.id), "wait for itself"),
         (lambda: mind.add_task("Third", due="whenever"), "cannot read the due date"),
         (lambda: mind.add_task("Third", parent="task-99"), "no memory"),
         (lambda: mind.add_task("  "), "text"),

@@ -1,6 +1,7 @@
 // The HTTP API. The token is kept for this tab alone, and is taken out of the address at once.
 
 const RECONNECT_MS = 2000;
+const PAGE_ONLY = ["overview", "palace"];
 
 export class Refusal extends Error {
   /** `status` is 0 if no answer came. */
@@ -31,7 +32,8 @@ async function send(route, options) {
   let response;
   try {
     const query = mind ? `?${new URLSearchParams({ mind })}` : "";
-    response = await fetch(`/v1/${route}${query}`, { ...options, headers });
+    const root = PAGE_ONLY.includes(route) ? "/page" : "/v1";
+    response = await fetch(`${root}/${route}${query}`, { ...options, headers });
   } catch (error) {
     if (options.signal?.aborted) throw error;
     throw new Refusal("Salience does not answer. Start `salience ui` again.", 0);

@@ -11,7 +11,7 @@ const ENTRIES_AT_ONCE = 12;
 const IDS_AT_ONCE = 12;
 
 export default async function brief({ overview, signal }) {
-  const [morning, { reports }] = await Promise.all([
+  const [morning, { sleeps: reports }] = await Promise.all([
     call("brief", {}, signal),
     call("sleeps", {}, signal),
   ]);

@@ -11,7 +11,8 @@ const MOST_SUPPRESSED = 500;
 const SUPPRESSED_AT_ONCE = 20;
 
 export default async function forget({ overview, signal }) {
-  const { memories } = await call("suppressed", { limit: MOST_SUPPRESSED }, signal);
+  const { memories } = await call("memories", { suppressed: true, limit: MOST_SUPPRESSED }, signal);
+  memories.reverse();
   const none =
     "Nothing is suppressed. Open any memory and choose Suppress to keep it out of answers.";
   return el(

@@ -69,7 +69,7 @@ function slip(note) {
       move === "accept" && note.state === "suggested" ? ".filled" : ".quiet",
       capital(move),
       parts.acting(async () => {
-        parts.toast(`The note is ${(await call("move_note", { id: note.id, move })).state}.`);
+        parts.toast(`The note is ${(await call(`${move}_note`, { id: note.id })).state}.`);
         changed();
       }),
     );

@@ -16,7 +16,7 @@ from schemas.times import DAY
 from stages.dpp import max_volume
 from stages.filing import MOST_MEMBERS
 from stages.geometry import Scores, cosines, unpack
-from stages.inhibition import inhibition_weights, rivalry, settle
+from stages.inhibition import Rivals, rivalry
 
 # A candidate is an existing schema, seen again, if they share this much of the smaller of the two.
 _SAME_SHARE = 0.5
@@ -73,7 +73,7 @@ def compete(
         nearest = cosines(vectors, incumbents).max(axis=1)
         pressed = drive - _INCUMBENT * rivalry(_contrast(nearest))
     similarity = cosines(vectors, vectors)
-    activation = settle(pressed, inhibition_weights(_contrast(similarity)))
+    activation = Rivals(_contrast(similarity)).settle(pressed)
     quality = np.where(activation >= _SURVIVING_SHARE * drive, activation, 0.0)
     return [candidates[place] for place in max_volume(quality, similarity, budget).winners]
 

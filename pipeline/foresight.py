@@ -4,7 +4,7 @@ A guess changes no result. A right one has its vector ready, and a wrong one is 
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from pipeline.owner.host import Host
 from schemas.intake import Counts
@@ -16,38 +16,55 @@ Batch = TypeVar("Batch")
 _LEAST_EVENTS = 32
 # A longer text may be cut into several moments.
 _MOST_CHARACTERS = 600
+_REMEMBERED_TEXTS = 50_000
+
+
+class _Guess(NamedTuple):
+    texts: int
+    drop: Callable[[], None] | None
 
 
 class Foresight:
     def __init__(self, host: Host) -> None:
         self._host = host
-        self._mostly_new = True
-        self._drops: dict[int, Callable[[], None]] = {}
+        self._paying = True
+        self._met: set[int] = set()
+        self._guesses: dict[int, _Guess] = {}
 
     def begin(self, batch: dict[str, Absorb]) -> dict[str, Absorb]:
         for mind, request in batch.items():
-            if self._mostly_new and len(request.events) >= _LEAST_EVENTS:
-                texts = _guess(request)
-                if texts and (drop := self._host.foresee(mind, texts)):
-                    self._drops[id(request)] = drop
+            if len(request.events) >= _LEAST_EVENTS:
+                texts = self._unmet(request)
+                drop = self._host.foresee(mind, texts) if texts and self._paying else None
+                self._guesses[id(request)] = _Guess(len(texts), drop)
         return batch
 
     def end(self, request: Absorb, counts: Counts) -> None:
-        self._mostly_new = 2 * counts.moments > len(request.events)
-        if drop := self._drops.pop(id(request), None):
-            drop()
+        if guess := self._guesses.pop(id(request), None):
+            # It does not pay where the mind has seen it all before, as in a second import.
+            self._paying = 2 * counts.moments >= guess.texts
+            if guess.drop:
+                guess.drop()
 
     def close(self) -> None:
-        while self._drops:
-            self._drops.popitem()[1]()
+        while self._guesses:
+            if drop := self._guesses.popitem()[1].drop:
+                drop()
 
+    def _unmet(self, request: Absorb) -> list[str]:
+        # Imported late: a single event on its way to another owner needs none of Cache.
+        from stages.cache.content import wording
 
-def _guess(request: Absorb) -> list[str]:
-    # Imported late: a single event on its way to another owner needs none of Cache.
-    from stages.cache.content import wording
-
-    said = (wording(event) for event in request.events if event.kind != "snapshot")
-    return [text for text in said if text and len(text) <= _MOST_CHARACTERS]
+        if len(self._met) > _REMEMBERED_TEXTS:
+            self._met.clear()
+        texts = []
+        for event in request.events:
+            shown = hash((event.text, event.title, event.url, event.app))
+            if event.kind != "snapshot" and shown not in self._met:
+                self._met.add(shown)
+                if (text := wording(event)) and len(text) <= _MOST_CHARACTERS:
+                    texts.append(text)
+        return texts
 
 
 def one_ahead(batches: Iterable[Batch]) -> Iterator[Batch]:

@@ -30,7 +30,7 @@ class Encoder(Protocol):
 
 
 def unit(vectors: Vectors | Scores) -> Vectors:
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    lengths = np.sqrt(np.add.reduce(vectors * vectors, axis=-1, keepdims=True))
     scaled: Vectors = (vectors / np.maximum(lengths, 1e-12)).astype(np.float16).astype(np.float32)
     return scaled
 

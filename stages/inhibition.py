@@ -12,7 +12,7 @@ _SWEEPS = 3
 
 
 def relatedness(similarity: Scores) -> Scores:
-    related: Scores = np.clip((similarity - UNRELATED) / (1 - UNRELATED), 0.0, 1.0)
+    related: Scores = np.minimum(np.maximum((similarity - UNRELATED) / (1 - UNRELATED), 0.0), 1.0)
     return related
 
 
@@ -21,23 +21,30 @@ def rivalry(similarity: Scores) -> Scores:
     return INHIBITION * relatedness(similarity) ** 2
 
 
-def inhibition_weights(similarity: Scores) -> Scores:
-    weights = rivalry(similarity)
-    np.fill_diagonal(weights, 0.0)
-    return weights
+class Rivals:
+    """How hard each candidate pushes down each other one."""
 
+    def __init__(self, similarity: Scores) -> None:
+        self.weights = rivalry(similarity)
+        np.fill_diagonal(self.weights, 0.0)
+        # Bound once: they are called for every candidate at every sighting.
+        self._pressures = [row.dot for row in self.weights]
+        self._has_rival: list[bool] = self.weights.any(axis=1).tolist()
 
-def settle(drive: Scores, weights: Scores) -> Scores:
-    """The activations at rest: a = max(0, drive - weights @ a), solved strongest first."""
-    activation = np.zeros_like(drive)
-    order = np.argsort(-drive, kind="stable").tolist()
-    # Plain floats and bound methods: this loop runs for every sighting.
-    drives, pressures = drive.tolist(), [row.dot for row in weights]
-    # One that has no rival is at rest after the first sweep.
-    has_rival = np.count_nonzero(weights, axis=1).tolist()
-    for _ in range(_SWEEPS):
-        for place in order:
+    def replace(self, place: int, similarity: Scores) -> None:
+        """Put a newcomer, with this similarity to each candidate, in another's place."""
+        self.weights[place] = self.weights[:, place] = rivalry(similarity)
+        self.weights[place, place] = 0.0
+        self._has_rival = self.weights.any(axis=1).tolist()
+
+    def settle(self, drive: Scores) -> Scores:
+        """The activations at rest: a = max(0, drive - weights @ a), solved strongest first."""
+        drives, pressures = drive.tolist(), self._pressures
+        strongest = (-drive).argsort(kind="stable").tolist()
+        contested = [place for place in strongest if self._has_rival[place]]
+        activation: Scores = np.maximum(drive, 0.0)
+        activation[contested] = 0.0
+        for place in contested * _SWEEPS:
             rest = drives[place] - pressures[place](activation)
             activation[place] = rest if rest > 0.0 else 0.0
-        order = [place for place in order if has_rival[place]]
-    return activation
+        return activation

@@ -12,7 +12,7 @@ from itertools import pairwise
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from stages.cache.baseline import Known
+from stages.cache.known import Known
 from stages.cache.tiles import MIN_TILE_WORDS, Follower, Tile, Tolerance
 from stages.cache.words import Line
 
@@ -171,7 +171,7 @@ class Aligner:
 
     def _whole(self, line: Line, expected: int) -> Tile | None:
         size = len(line.keys)
-        same = self._known.by_keys.get(line.steady)
+        same = self._known.same_as(line)
         if same and same.line.keys == line.keys:
             in_order = tuple(self._known.keys[expected : expected + size]) == line.keys
             place = expected if in_order else same.start
@@ -209,7 +209,7 @@ class Aligner:
         return True
 
     def _starts(self, line: Line, expected: int) -> Iterator[int]:
-        if same := self._known.by_keys.get(line.steady):
+        if same := self._known.same_as(line):
             yield same.start
         yield expected
         if self._is_familiar(line):

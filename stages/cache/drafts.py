@@ -5,8 +5,9 @@ from itertools import islice
 
 from rapidfuzz.distance import Levenshtein
 
-from stages.cache.baseline import Baseline, Known, KnownLine, Passage
+from stages.cache.baseline import Baseline, Passage
 from stages.cache.growth import grew, has_insertion, is_rereading, was_sent, wraps
+from stages.cache.known import Known, KnownLine
 from stages.cache.novelty import Span
 from stages.cache.tiles import Tile, is_whole
 from stages.cache.words import Line, ends_sentence, read_line
@@ -101,8 +102,10 @@ class Drafts:
                 present[tiles[0].place : tiles[0].until] = b"\1" * (tiles[0].until - tiles[0].place)
         gone = (
             known
-            for known in reversed(self._known.lines)
-            if present.find(0, known.start, known.stop) >= 0 and self._is_open(known)
+            for passage in reversed(self._known.passages)
+            if passage and self._is_open(passage[0])
+            for known in reversed(passage)
+            if present.find(0, known.start, known.stop) >= 0
         )
         return list(islice(gone, _MAX_CANDIDATE_LINES))
 

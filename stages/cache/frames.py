@@ -3,12 +3,13 @@
 from functools import partial
 
 from stages.cache.alignment import Aligner
-from stages.cache.baseline import Baseline, Known, Passage
+from stages.cache.baseline import Baseline, Passage
 from stages.cache.chunks import Chunker
 from stages.cache.counters import without_counters
 from stages.cache.drafts import Drafts, take_keystrokes
 from stages.cache.furniture import Furniture
 from stages.cache.garble import is_garbled_repeat
+from stages.cache.known import Known
 from stages.cache.ledger import Ledger
 from stages.cache.novelty import Span, find_gaps, with_context
 from stages.cache.sightings import shown_passages
@@ -43,15 +44,15 @@ class Frame:
         self._add(baseline, self._chunker.split("\n".join(self._texts(content))))
         return baseline
 
-    def repeats(self, baseline: Baseline) -> bool:
-        known = Known(baseline, self._lines)
+    def repeats(self, baseline: Baseline, known: Known) -> bool:
+        known.follow(baseline)
         return not find_gaps(self._lines, self._align(baseline, known)[0], known)
 
-    def advance(self, baseline: Baseline) -> None:
+    def advance(self, baseline: Baseline, known: Known) -> None:
         rewrite = partial(self._rewrite, baseline)
         baseline.frames += 1
         take_keystrokes(baseline, self._lines, rewrite)
-        known = Known(baseline, self._lines)
+        known.follow(baseline)
         aligned, misread = self._align(baseline, known)
         before = list(baseline.passages)
         gaps = find_gaps(self._lines, aligned, known)

@@ -5,7 +5,7 @@ from collections import Counter
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from stages.cache.baseline import Known
+from stages.cache.known import Known
 from stages.cache.likeness import NEGATIONS
 from stages.cache.words import Line, Word
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from stages.cache.baseline import Known
+from stages.cache.known import Known
 from stages.cache.likeness import NEGATIONS
 from stages.cache.tiles import MIN_TILE_WORDS, Tile, is_whole
 from stages.cache.words import Line, has_digit

@@ -1,5 +1,7 @@
 """Keeps a baseline for each window, and takes each snapshot to the right one."""
 
+from collections.abc import Callable
+from functools import lru_cache
 from hashlib import blake2b
 
 from pydantic import Field
@@ -10,6 +12,7 @@ from stages.cache.baseline import Baseline
 from stages.cache.chunks import Chunker
 from stages.cache.frames import Frame
 from stages.cache.furniture import Furniture
+from stages.cache.known import Known
 from stages.cache.ledger import Ledger
 from stages.cache.sightings import sight
 from stages.cache.titles import clean_title, repair
@@ -21,6 +24,8 @@ _RECENT_KEY = "screens"
 # Beyond these, the state used longest ago is dropped. That costs a repeat, never content.
 _MAX_WINDOWS = 500
 _MAX_APPS = 100
+# Each index takes about 2 MB.
+_INDEXED_WINDOWS = 4
 
 
 class Recent(Model):
@@ -34,6 +39,7 @@ class Screens:
     def __init__(self, shelf: Shelf, chunker: Chunker) -> None:
         self._shelf = shelf
         self._chunker = chunker
+        self._known: Callable[[str], Known] = lru_cache(_INDEXED_WINDOWS)(lambda key: Known())
 
     def absorb(self, event: Event, text: str, ledger: Ledger) -> bool:
         """False if the snapshot holds nothing to read."""
@@ -53,7 +59,7 @@ class Screens:
             if baseline is None:
                 baseline = self._open(frame, app, recent)
             else:
-                frame.advance(baseline)
+                frame.advance(baseline, self._known(key))
             baseline.digest = digest
         sight(baseline, event.seconds, ledger)
         self._shelf.put(key, baseline)
@@ -64,7 +70,7 @@ class Screens:
         """A copy of the app's last baseline, if only the title has changed."""
         last = next((k for k in reversed(recent.windows) if k.startswith(f"window/{app}/")), None)
         baseline = self._shelf.get(last, Baseline) if last else None
-        if last is None or baseline is None or not frame.repeats(baseline):
+        if last is None or baseline is None or not frame.repeats(baseline, self._known(last)):
             return None
         copy = baseline.model_copy(deep=True)
         for passage in baseline.passages:

@@ -6,7 +6,8 @@ would cost more than all the text, so a moment that stays on screen is sighted i
 
 from collections import defaultdict
 
-from stages.cache.baseline import Baseline, Known, KnownLine
+from stages.cache.baseline import Baseline
+from stages.cache.known import Known, KnownLine
 from stages.cache.ledger import Ledger
 from stages.cache.tiles import Tile
 
@@ -37,11 +38,10 @@ def shown_passages(known: Known, aligned: list[list[Tile]]) -> tuple[set[int], s
         size = line.stop - line.start
         if line.line.prose and words >= max(_ENOUGH_PROSE_WORDS, size * _MIN_SHOWN_SHARE):
             enough.add(line.passage)
-    total = dict.fromkeys(shown.keys() - enough, 0.0)
-    for line in known.lines if total else ():
-        if line.passage in total:
-            total[line.passage] += (line.stop - line.start) * _weight(line)
-    enough.update(index for index in total if shown[index] >= total[index] * _MIN_SHOWN_SHARE)
+    for index in shown.keys() - enough:
+        total = sum((line.stop - line.start) * _weight(line) for line in known.passages[index])
+        if shown[index] >= total * _MIN_SHOWN_SHARE:
+            enough.add(index)
     return set(shown), enough
 
 

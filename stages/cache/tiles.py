@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from rapidfuzz.distance import Levenshtein
 
-from stages.cache.baseline import Known
 from stages.cache.doubts import Doubt, Doubts
+from stages.cache.known import Known
 from stages.cache.likeness import NEGATIONS, Likeness, is_cropped, is_number, likeness
 from stages.cache.words import VOLATILE, Line, has_digit
 

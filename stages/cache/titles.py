@@ -1,6 +1,7 @@
 """Repairs text, and reduces a window's title to the part that says what was in it."""
 
 import re
+from functools import lru_cache
 
 # Zero-width and direction marks, control codes and icon-font glyphs. Joiners carry meaning.
 _INVISIBLE = re.compile(
@@ -29,6 +30,7 @@ _PLACEHOLDER = re.compile(
 )
 _WORD = re.compile(r"[^\W\d_]+")
 _APP_NOISE = frozenset({"exe", "app", "bit", "pro"})
+_MAX_CACHED_CHARACTERS = 500
 
 
 def repair(text: str) -> str:
@@ -42,6 +44,11 @@ def repair(text: str) -> str:
 
 def clean_title(title: str | None, app: str | None) -> str | None:
     """The title without badges and the app's own name; None if it is only a placeholder."""
+    is_short = len(title or "") + len(app or "") <= _MAX_CACHED_CHARACTERS
+    return _cached_title(title, app) if is_short else _title(title, app)
+
+
+def _title(title: str | None, app: str | None) -> str | None:
     parts = _SEPARATOR.split(_BADGE.sub("", " ".join(repair(title or "").split())))
     if len(parts) > 1 and not parts[-1]:
         del parts[-2:]
@@ -55,6 +62,9 @@ def clean_title(title: str | None, app: str | None) -> str | None:
         del parts[:2]
     cleaned = "".join(parts)
     return None if _PLACEHOLDER.fullmatch(cleaned) else cleaned
+
+
+_cached_title = lru_cache(maxsize=1_024)(_title)
 
 
 def is_placeholder_url(url: str) -> bool:

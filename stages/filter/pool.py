@@ -8,8 +8,8 @@ from pydantic import Field
 from schemas.base import Model
 from schemas.messages import Sighting, Suppression
 from schemas.times import MINUTE
-from stages.geometry import Scores, Vectors, cosines, pack, unit, unpack
-from stages.inhibition import inhibition_weights, relatedness, settle
+from stages.geometry import Scores, Vectors, cosines, unit, unpack
+from stages.inhibition import Rivals, relatedness
 
 # What a sighting brings: a floor, novelty, time spent, significance and closeness to the focus.
 _BASE, _NOVELTY, _DWELL, _SIGNIFICANCE, _CLOSENESS = 0.35, 0.15, 0.15, 0.25, 0.1
@@ -45,12 +45,14 @@ class Pool:
     def __init__(self, state: PoolState, seats: int) -> None:
         self.sitting, self.time, self.horizon = state.sitting, state.time, state.horizon
         self.moments = list(state.moments)
+        self.winners: list[int] = []
         self._seats = seats
         self._drive = np.array(state.drive)
-        self._vectors = np.array([unpack(packed) for packed in state.vectors], np.float64)
+        self._packed = list(state.vectors)
         self.activation: Scores = np.zeros(0)
         self._seated: list[int] = []
         if self.moments:
+            self._lay_out()
             self._compete()
 
     def state(self) -> PoolState:
@@ -60,26 +62,22 @@ class Pool:
             horizon=self.horizon,
             moments=self.moments,
             drive=self._drive.tolist(),
-            vectors=[pack(vector) for vector in self._vectors],
+            vectors=self._packed,
         )
 
     @property
-    def winners(self) -> list[int]:
-        return [self.moments[place] for place in self._seated]
-
-    @property
     def activations(self) -> list[float]:
-        return [round(float(self.activation[place]), 4) for place in self._seated]
+        return [round(level, 4) for level in self.activation.take(self._seated).tolist()]
 
     def focus(self) -> Vectors:
-        return unit(self.activation[self._seated] @ self._vectors[self._seated])
+        return unit(self.activation.take(self._seated) @ self._vectors.take(self._seated, axis=0))
 
     def suppressed(self) -> list[Suppression]:
         """Those that would hold a seat but for inhibition, each with its main rival."""
         losers = []
-        for place in np.argsort(-self._drive, kind="stable")[: self._seats].tolist():
+        for place in (-self._drive).argsort(kind="stable")[: self._seats].tolist():
             if place not in self._seated and self._drive[place] >= _AWARE:
-                pressure = self._weights[place] * self.activation
+                pressure = self._rivals.weights[place] * self.activation
                 rival = int(pressure.argmax())
                 strength = round(float(pressure[rival]), 4)
                 losers.append(
@@ -91,44 +89,52 @@ class Pool:
 
     def arrive(self, sighting: Sighting, bias: float = 0.0) -> None:
         vector = unpack(sighting.vector).astype(np.float64)
-        if not self.moments:
-            self._vectors = np.zeros((0, len(vector)))
-        related = relatedness(cosines(self._vectors, vector))
-        push = self._push(sighting, related) + bias
+        similarity = self._vectors @ vector if self.moments else np.zeros(0)
+        related = relatedness(similarity)
+        push = self._push(sighting, related.tolist()) + bias
         elapsed = max(0.0, sighting.time - self.time)
         self.time, self.horizon = self.time + elapsed, sighting.horizon
         self._drive *= _DISPLACEMENT * math.exp(-elapsed / _DECAY_SECONDS)
         # A related arrival draws a fading candidate back up towards its own strength.
         revival = np.minimum(_REVIVAL * related, _MOST_REVIVAL)
         self._drive += revival * np.maximum(push - self._drive, 0.0)
-        place = self._place_for(sighting.moment)
+        place = self._place_for(sighting)
         self._drive[place] = min(1.0, push + 0.25 * self._drive[place])
-        self._vectors[place] = vector
+        if self._packed[place] != sighting.vector:
+            self._packed[place], self._vectors[place] = sighting.vector, vector
+            self._rivals.replace(place, similarity)
         self._compete()
 
-    def _push(self, sighting: Sighting, related: Scores) -> float:
+    def _push(self, sighting: Sighting, related: list[float]) -> float:
         return (
             _BASE
             + _NOVELTY * sighting.novel
             + _DWELL * (1 - math.exp(-sighting.duration / _DWELL_SECONDS))
             + _SIGNIFICANCE * sighting.significance
-            + _CLOSENESS * float(related[self._seated].max(initial=0.0))
+            + _CLOSENESS * max(map(related.__getitem__, self._seated), default=0.0)
         )
 
-    def _place_for(self, moment: int) -> int:
-        if moment in self.moments:
-            return self.moments.index(moment)
+    def _place_for(self, sighting: Sighting) -> int:
+        if sighting.moment in self.moments:
+            return self.moments.index(sighting.moment)
         if len(self.moments) < self._seats * _CANDIDATES_PER_SEAT:
-            self.moments.append(moment)
+            self.moments.append(sighting.moment)
+            self._packed.append(sighting.vector)
             self._drive = np.append(self._drive, 0.0)
-            self._vectors = np.pad(self._vectors, ((0, 1), (0, 0)))
+            self._lay_out()
             return len(self.moments) - 1
         weakest = int((self._drive + self.activation).argmin())
-        self.moments[weakest], self._drive[weakest] = moment, 0.0
+        self.moments[weakest], self._drive[weakest] = sighting.moment, 0.0
         return weakest
 
+    def _lay_out(self) -> None:
+        vectors = unpack(b"".join(self._packed)).reshape(len(self._packed), -1)
+        self._vectors = vectors.astype(np.float64)
+        self._rivals = Rivals(cosines(self._vectors, self._vectors))
+
     def _compete(self) -> None:
-        self._weights = inhibition_weights(cosines(self._vectors, self._vectors))
-        self.activation = settle(self._drive, self._weights)
-        strongest = np.argsort(-self.activation, kind="stable")[: self._seats].tolist()
-        self._seated = [place for place in strongest if self.activation[place] >= _AWARE]
+        self.activation = self._rivals.settle(self._drive)
+        strongest = (-self.activation).argsort(kind="stable")[: self._seats].tolist()
+        levels = self.activation.tolist()
+        self._seated = [place for place in strongest if levels[place] >= _AWARE]
+        self.winners = [self.moments[place] for place in self._seated]

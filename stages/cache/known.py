@@ -1,0 +1,131 @@
+"""A baseline's words laid end to end, and indexed. A *place* is a position among them.
+
+The index depends on the baseline's lines alone. It is kept from frame to frame only because most
+of them stay, so losing it changes no result.
+"""
+
+from collections import defaultdict
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
+
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
+
+from stages.cache.baseline import Baseline
+from stages.cache.words import Line, read_line
+
+Key = TypeVar("Key")
+Entry = TypeVar("Entry")
+
+# A pair of words that occurs more often says little about where a line came from.
+_PLACES_PER_PAIR = 6
+_MAX_SEARCHED_EDGES = 2_000
+
+
+class KnownLine(NamedTuple):
+    line: Line
+    passage: int
+    row: int
+    start: int
+    stop: int
+
+
+class Known:
+    def __init__(self) -> None:
+        self._clear()
+
+    def _clear(self) -> None:
+        self.lines: list[KnownLine] = []
+        self.spellings: list[str] = []
+        """Of each line."""
+        self.keys: list[str] = []
+        self.line_at: list[KnownLine] = []
+        self.passages: list[list[KnownLine]] = []
+        self._texts: list[list[str]] = []
+        self._by_keys: dict[tuple[str, ...], list[KnownLine]] = defaultdict(list)
+        self._pairs: dict[tuple[str, str], list[int]] = defaultdict(list)
+        self._edges: dict[str, list[int]] = defaultdict(list)
+
+    def follow(self, baseline: Baseline) -> None:
+        """Index the baseline as it is now, from its first passage that has changed."""
+        texts = [passage.lines for passage in baseline.passages]
+        pairs = enumerate(zip(self._texts, texts, strict=False))
+        same = next((index for index, (old, new) in pairs if old != new), len(texts))
+        self.__dict__.pop("vocabulary", None)
+        if 2 * same < len(self._texts):
+            self._clear()
+        while len(self._texts) > same:
+            self._drop_passage()
+        for lines in texts[len(self._texts) :]:
+            self._add_passage(lines)
+
+    @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        return frozenset(self.keys)
+
+    def raw(self, place: int) -> str:
+        known = self.line_at[place]
+        return known.line.words[place - known.start].raw
+
+    def same_as(self, line: Line) -> KnownLine | None:
+        """The latest line that differs from this one only in what is volatile."""
+        found = self._by_keys.get(line.steady)
+        return found[-1] if found else None
+
+    def places(self, first: str, second: str) -> list[int]:
+        """Where this pair of words stands, latest first."""
+        return self._pairs.get((first, second), [])[: -_PLACES_PER_PAIR - 1 : -1]
+
+    def edges(self, key: str) -> list[int]:
+        """Where this word, or else one like it, opens or closes a line, latest first."""
+        if key not in self._edges and 2 < len(key) < 30 and len(self._edges) <= _MAX_SEARCHED_EDGES:
+            near = process.extractOne(
+                key, list(self._edges), scorer=Levenshtein.distance, score_cutoff=2
+            )
+            key = near[0] if near else key
+        return self._edges.get(key, [])[: -_PLACES_PER_PAIR - 1 : -1]
+
+    def _add_passage(self, texts: list[str]) -> None:
+        added = []
+        for row, line in enumerate(map(read_line, texts)):
+            start = len(self.keys)
+            known = KnownLine(line, len(self.passages), row, start, start + len(line.keys))
+            added.append(known)
+            self.keys += line.keys
+            self.line_at += [known] * len(line.keys)
+            self.spellings.append("".join(line.keys))
+            self._by_keys[line.steady].append(known)
+            for place, pair in self._pairs_into(known):
+                self._pairs[pair].append(place)
+            for place in _ends(known):
+                self._edges[self.keys[place]].append(place)
+        self.lines += added
+        self.passages.append(added)
+        self._texts.append(list(texts))
+
+    def _drop_passage(self) -> None:
+        self._texts.pop()
+        for known in reversed(self.passages.pop()):
+            _take_back(self._by_keys, known.line.steady)
+            for _, pair in self._pairs_into(known):
+                _take_back(self._pairs, pair)
+            for place in _ends(known):
+                _take_back(self._edges, self.keys[place])
+            del self.keys[known.start :], self.line_at[known.start :]
+            del self.lines[-1], self.spellings[-1]
+
+    def _pairs_into(self, known: KnownLine) -> "enumerate[tuple[str, str]]":
+        """The pairs whose second word is in this line, with their places."""
+        first = max(known.start - 1, 0)
+        return enumerate(pairwise(self.keys[first : known.stop]), first)
+
+
+def _ends(known: KnownLine) -> tuple[int, ...]:
+    return (known.start, known.stop - 1) if known.stop > known.start else ()
+
+
+def _take_back(index: dict[Key, list[Entry]], key: Key) -> None:
+    index[key].pop()
+    if not index[key]:
+        del index[key]

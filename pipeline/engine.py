@@ -133,7 +133,7 @@ class Engine:
                 raise StoreError(f"the store in {self.folder} failed: {cause}") from error
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self, synced: bool = True) -> Iterator[None]:
         """A transaction, which includes the stages' state. An inner one joins the outer one."""
         with self.reading():
             if self._in_transaction:
@@ -148,7 +148,7 @@ class Engine:
                 yield
                 for shelf in self._shelves.values():
                     shelf.save()
-                self.db.commit()
+                self.db.commit(synced)
             except BaseException:
                 self.unload()
                 raise

@@ -29,19 +29,18 @@ class Rivals:
         np.fill_diagonal(self.weights, 0.0)
         # Bound once: they are called for every candidate at every sighting.
         self._pressures = [row.dot for row in self.weights]
-        self._has_rival: list[bool] = self.weights.any(axis=1).tolist()
 
     def replace(self, place: int, similarity: Scores) -> None:
         """Put a newcomer, with this similarity to each candidate, in another's place."""
         self.weights[place] = self.weights[:, place] = rivalry(similarity)
         self.weights[place, place] = 0.0
-        self._has_rival = self.weights.any(axis=1).tolist()
 
     def settle(self, drive: Scores) -> Scores:
         """The activations at rest: a = max(0, drive - weights @ a), solved strongest first."""
         drives, pressures = drive.tolist(), self._pressures
         strongest = (-drive).argsort(kind="stable").tolist()
-        contested = [place for place in strongest if self._has_rival[place]]
+        has_rival = np.logical_or.reduce(self.weights, axis=1).tolist()
+        contested = [place for place in strongest if has_rival[place]]
         activation: Scores = np.maximum(drive, 0.0)
         activation[contested] = 0.0
         for place in contested * _SWEEPS:

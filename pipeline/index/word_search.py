@@ -1,6 +1,7 @@
 """One cue's queries against the word index."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import tantivy
@@ -83,24 +84,34 @@ class WordSearch:
         credit = np.array([0.0, _NEAR_CREDIT, 1.0])
         return Presence(credit[levels[:-2]], levels[-2] > 0, levels[-1] > 0)
 
-    def _look_up(self, numbers: Numbers) -> Numbers:
-        """Each term scores one digit in base 3, so one query tells who has which."""
+    @cached_property
+    def _tallies(self) -> list[tuple[range, Query]]:
+        """Each term scores one digit in base 3, so one query tells who has which of 15."""
         rows = [*self._exact, self._key(ASKS), self._key(DATED)]
-        levels = np.zeros((len(rows), len(numbers)), np.int64)
-        among = self._among(numbers)
+        tallies = []
         for first in range(0, len(rows), _DIGITS):
             places = range(first, min(first + _DIGITS, len(rows)))
-            query = among
+            query = Query.const_score_query(Query.all_query(), 0.0)
             # Nested, so that each term skips to the candidates. Side by side they would form a
             # union, which reads all their postings.
             for place in places:
                 digit = self._digit(place, rows[place], 3 ** (place - first))
                 query = Query.boolean_query([(Occur.Must, query), (Occur.Should, digit)])
+            tallies.append((places, query))
+        return tallies
+
+    def _look_up(self, numbers: Numbers) -> Numbers:
+        levels = np.zeros((len(self._levels), len(numbers)), np.int64)
+        among = self._among(numbers)
+        for places, tally in self._tallies:
+            query = Query.boolean_query([(Occur.Must, among), (Occur.Must, tally)])
             hits = self._searcher.search(query, len(numbers), False).hits
             found = self._numbers(hits)
             scores = np.array([score for score, _ in hits]).round().astype(np.int64)
             powers = 3 ** np.arange(len(places))[:, None]
-            levels[first : places.stop, np.searchsorted(numbers, found)] = scores // powers % 3
+            levels[places.start : places.stop, np.searchsorted(numbers, found)] = (
+                scores // powers % 3
+            )
             self._addresses.update(zip(found.tolist(), (at for _, at in hits), strict=True))
         return levels
 

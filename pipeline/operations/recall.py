@@ -48,7 +48,8 @@ def recall(engine: Engine, request: Recall) -> Answer:
     # Looking over a period is no sign that what it held belongs together.
     if outcome.winners and not (request.peek or finding.is_digest):
         try:
-            with engine.writing():
+            # Waiting for the disk would be a fifth of the answer's time, and no event is at stake.
+            with engine.writing(synced=False):
                 engine.announce(engine.flow.remember([_round(request, present, outcome.winners)]))
         except StoreError as error:  # A full disk is no reason to withhold an answer.
             warnings.append(f"this answer strengthened nothing, as {error}")

@@ -1,8 +1,10 @@
 """One mind's DuckDB file: opening it, transactions, counters and bulk writes."""
 
 import json
+import os
 import secrets
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -23,6 +25,8 @@ _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     # Mostly a cache of blocks, which would otherwise grow with the store. A larger query spills.
     "memory_limit": "512MB",
 }
+# Half of the size at which DuckDB makes a checkpoint.
+_SHORT_LOG_BYTES = 8 * 2**20
 _FEW_NUMBERS = 32
 _KEPT_STATEMENTS = 64
 _LONGEST_KEPT_STATEMENT = 500
@@ -80,11 +84,11 @@ class Database:
         self.connection.close()
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
-        return self.connection.execute(self._parsed(sql, parameters), parameters).fetchall()
+        return self.connection.execute(self._parsed(sql, bool(parameters)), parameters).fetchall()
 
-    def _parsed(self, sql: str, parameters: Sequence[object]) -> "duckdb.Statement | str":
+    def _parsed(self, sql: str, recurs: bool = True) -> "duckdb.Statement | str":
         """Parsing is a third of a small statement's cost. One with parameters tends to recur."""
-        if not parameters or len(sql) > _LONGEST_KEPT_STATEMENT:
+        if not recurs or len(sql) > _LONGEST_KEPT_STATEMENT:
             return sql
         if sql not in self._statements:
             if len(self._statements) >= _KEPT_STATEMENTS:
@@ -96,7 +100,9 @@ class Database:
         return self.rows(sql, *parameters)[0][0]
 
     def arrays(self, sql: str, *parameters: object) -> dict[str, Any]:
-        return dict(self.connection.execute(self._parsed(sql, parameters), parameters).fetchnumpy())
+        return dict(
+            self.connection.execute(self._parsed(sql, bool(parameters)), parameters).fetchnumpy()
+        )
 
     def append(
         self,
@@ -144,7 +150,8 @@ class Database:
     def begin(self) -> None:
         self.connection.begin()
 
-    def commit(self) -> None:
+    def commit(self, synced: bool = True) -> None:
+        """One that is not `synced` survives a kill, and a power cut only after one that is."""
         changed = {k: v for k, v in self._meta.items() if v != self._committed_meta.get(k)}
         known = [key for key in changed if key in self._committed_meta]
         if known:
@@ -155,8 +162,35 @@ class Database:
             sql = f"UPDATE meta SET value = CASE key {cases} END WHERE key IN ({among})"
             self.rows(sql, *pairs, *known)
         self.append("meta", list(changed.items()), "upsert")
-        self.connection.commit()
+        if synced or not self._only_appends():
+            self.connection.commit()
+        else:
+            self._commit_unsynced()
         self._committed_meta = dict(self._meta)
+
+    def _commit_unsynced(self) -> None:
+        sync_again = self._parsed("RESET fsync_mode")
+        try:
+            self.connection.execute(self._parsed("SET fsync_mode = 'NONE'"))
+            self.connection.commit()
+        except BaseException:
+            # A store that has failed for good takes no statement, and would hide the cause.
+            with suppress(duckdb.Error):
+                self.connection.rollback()
+            with suppress(duckdb.Error):
+                self.connection.execute(sync_again)
+            raise
+        self.connection.execute(sync_again)
+
+    def _only_appends(self) -> bool:
+        """Whether a small commit will neither start the write-ahead log nor fold it in.
+
+        Without a sync, either of those could lose more than that commit.
+        """
+        try:
+            return 0 < os.stat(f"{self.path}.wal").st_size < _SHORT_LOG_BYTES
+        except FileNotFoundError:
+            return False
 
 
 def _create(path: Path) -> None:

@@ -82,3 +82,17 @@ def test_without_the_model_words_alone_answer_and_without_both_it_is_an_error(
     words.write_text("in the way")
     with Mind.open(home) as mind, pytest.raises(StoreError, match="word index"):
         mind.recall("puppy")
+
+
+def test_a_round_survives_a_kill_and_later_commits_wait_for_the_disk(home, mind, tmp_path):
+    mind.ingest(EVENTS)
+    before = mind.status().rounds
+    mind.recall("QX7731")
+    db = mind._host.own(mind.name).db
+    assert db.value("SELECT current_setting('fsync_mode')") == "STANDARD"
+    killed = tmp_path / "killed" / "minds" / "default"
+    killed.mkdir(parents=True)
+    for path in db.path.parent.glob("mind.duckdb*"):
+        shutil.copy(path, killed)
+    with Mind.open(tmp_path / "killed") as reopened:
+        assert reopened.status().rounds == before + 1

@@ -12,7 +12,7 @@ from itertools import islice
 from pipeline.foresight import Foresight, one_ahead
 from pipeline.owner.host import Host
 from pipeline.privacy import load_policy
-from schemas.event import DEFAULT_MIND
+from schemas.event import DEFAULT_MIND, Event
 from schemas.intake import Counts, Fault, Receipt, Rejection, Row, Skip
 from schemas.operations.ingest import Absorb
 from stages.perceive.stage import Perceive
@@ -88,10 +88,17 @@ class Intake:
                     self._on_rejection(result)
             else:
                 batch[result.mind].events.append(result.event)
-                size += len(result.event.text or "")
+                size += _characters(result.event)
             if size > _BATCH_CHARACTERS:
                 break
         return batch
+
+
+def _characters(event: Event) -> int:
+    """About how much of a batch's room it takes."""
+    fields = (event.text, event.title, event.url, event.app, event.actor)
+    nested = (event.details, event.tags, event.entities)
+    return sum(map(len, filter(None, fields))) + sum(len(str(part)) for part in nested if part)
 
 
 def as_they_come(rows: Iterable[Row]) -> Iterator[list[Row]]:

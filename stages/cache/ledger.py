@@ -6,7 +6,9 @@ carries the vector of the text as it stood then, even if a later event revised i
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from schemas.event import Event
 from schemas.memory import MOMENT, Record
 from schemas.messages import Sighting, StoredEvent
 from schemas.times import MINUTE
@@ -18,6 +20,26 @@ from stages.significance import estimate
 
 # A draft that has not grown for this long is finished.
 HOLD_SECONDS = 15 * MINUTE
+# Each of an event's moments repeats these, so a huge one would cost its square.
+_NAME_CHARACTERS, _TITLE_CHARACTERS, _URL_CHARACTERS = 200, 1_000, 8_000
+
+
+class _Place(NamedTuple):
+    app: str | None
+    actor: str | None
+    title: str | None
+    url: str | None
+
+    @classmethod
+    def of(cls, event: Event) -> "_Place":
+        title = clean_title(event.title, event.app)
+        return cls(
+            event.app and event.app[:_NAME_CHARACTERS],
+            event.actor and event.actor[:_NAME_CHARACTERS],
+            title and title[:_TITLE_CHARACTERS],
+            # Part of an address leads nowhere.
+            event.url if len(event.url or "") <= _URL_CHARACTERS else None,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +54,7 @@ class _Seen:
 
 class Ledger:
     _stored: StoredEvent
-    _title: str | None
+    _place: _Place
     _horizon: int
 
     def __init__(self, archive: Archive, encoder: Encoder, holds: dict[int, float]) -> None:
@@ -50,7 +72,7 @@ class Ledger:
 
     def turn_to(self, stored: StoredEvent, sitting_start: int) -> None:
         self._stored = stored
-        self._title = clean_title(stored.event.title, stored.event.app)
+        self._place = _Place.of(stored.event)
         self._made.clear()
         self._sighted.clear()
         now = stored.event.seconds
@@ -74,10 +96,7 @@ class Ledger:
             text=text,
             time=event.seconds,
             sitting=self._stored.sitting,
-            app=event.app,
-            title=self._title,
-            url=event.url,
-            actor=event.actor,
+            **self._place._asdict(),
             provenance=event.provenance,
             significance=significance,
             valence=valence,
@@ -151,9 +170,9 @@ class Ledger:
         )
 
     def _fingerprint(self, text: str) -> int:
-        event = self._stored.event
-        place = () if event.kind == "snapshot" else (self._title, event.url)
-        return fingerprint(text, event.provenance, event.app, event.actor, *place)
+        event, place = self._stored.event, self._place
+        window = () if event.kind == "snapshot" else (place.title, place.url)
+        return fingerprint(text, event.provenance, place.app, place.actor, *window)
 
     def _find(self, content: int) -> int | None:
         number = self._numbers.get(content) or self._archive.find_moment(content)

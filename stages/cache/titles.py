@@ -25,7 +25,7 @@ _BADGE = re.compile(r"^(?:\(\d{1,3}\+?\) |[●•\u2800-\u28ff] ?|\*(?!\*) ?)+| 
 _PLACEHOLDER = re.compile(
     r"[(<\[]?(no[ _-]?title|untitled( (document|window))?( ?-?\d+)?|unknown|null|none|undefined|"
     r"n/a|excluded|new tab|blank page|start page|loading|about:(blank|newtab|home)|"
-    r"\w+://newtab/?)[)>\]]?(\.\.\.|…)?|[-–—.… ]*",
+    r"\w+://newtab/?)[)>\]]?(\.\.\.|…)?|[-–—.… ]*|data:\w+/[\w.+-]+[;,]\S*",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[^\W\d_]+")

@@ -70,3 +70,19 @@ def test_batches_and_restarts_do_not_change_the_moments(tmp_path):
         return [(memory.id, memory.text, memory.events) for memory in listed]
 
     assert moments(tmp_path / "whole", len(frames)) == moments(tmp_path / "parts", 7)
+
+
+def test_a_huge_title_or_address_is_not_repeated_in_each_moment(mind):
+    title = " ".join(f"word{n}" for n in range(1_000))
+    address = "https://example.org/?q=" + "x" * 9_000
+    mind.ingest([{"time": 1_772_000_000, "title": title, "url": address}])
+    moments = mind.memories()
+    assert len(moments) > 5 and {(m.title, m.url) for m in moments} == {(title[:1_000], None)}
+    event = mind.show(moments[0].id).events[0]
+    assert (event.title, event.url) == (title, address)
+
+
+def test_an_inline_image_is_stored_and_makes_no_moment(mind):
+    address = "data:image/png;base64," + "iVBORw0KGgo" * 2_000
+    counts = mind.ingest([{"time": 1_772_000_000, "kind": "visit", "url": address}])
+    assert (counts.stored, counts.moments) == (1, 0)

@@ -41,6 +41,8 @@ def recall(engine: Engine, request: Recall) -> Answer:
         memories = as_they_stood(engine, memories, finding.named, marker)
     warnings = [*indexes.unsearched, *engine.words.notices]
     engine.words.notices.clear()
+    if not memories:
+        warnings += question.filters.unknown
     if outcome.best_is_too_long:
         warnings.append(
             f"the best match is longer than the budget of {request.max_chars} characters"

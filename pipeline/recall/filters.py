@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from difflib import get_close_matches
 
 import numpy as np
 
@@ -14,11 +15,14 @@ from schemas.operations.recall import Recall
 from stages.geometry import Mask
 
 _DREAM = "dream"
+_COMPARED_CHARACTERS = 80
 
 
 class Filters:
     def __init__(self, engine: Engine, request: Recall, present: float) -> None:
         self._engine = engine
+        self.unknown: list[str] = []
+        """Warnings of names that no memory has, which are likely to be typing slips."""
         catalog = engine.catalog
         self.scope = Scope(
             *clock.span(request.since, request.until, engine.zone, present),
@@ -39,6 +43,8 @@ class Filters:
             if request.kind
             else ~catalog.having("kind", NARRATIVE)
         )
+        if request.kind and request.kind not in catalog.codes["kind"]:
+            self._note_unknown("kind", request.kind)
         self._derived = request.kind != MOMENT and has_derived(engine)
 
     def reached(self, scope: Scope) -> Mask:
@@ -62,10 +68,16 @@ class Filters:
         known = [known.lower() for known in self._engine.catalog.codes[column]]
         if name in known:
             return (name,)
-        return (
-            name,
-            *(other for other in known if f" {name} " in f" {other.removesuffix('.exe')} "),
-        )
+        longer = [other for other in known if f" {name} " in f" {other.removesuffix('.exe')} "]
+        if not longer:
+            self._note_unknown(column, given)
+        return (name, *longer)
+
+    def _note_unknown(self, column: str, given: str) -> None:
+        known = {name.lower(): name for name in self._engine.catalog.codes[column]}
+        near = get_close_matches(given.lower()[:_COMPARED_CHARACTERS], known, 1)
+        hint = f"; the nearest is {known[near[0]]!r}" if near else ""
+        self.unknown.append(f"no memory has the {column} {given[:_COMPARED_CHARACTERS]!r}{hint}")
 
 
 def has_derived(engine: Engine) -> bool:

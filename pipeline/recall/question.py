@@ -1,7 +1,7 @@
 """One request's search: the whole store, the period that its cue names, or a digest of that."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -60,6 +60,8 @@ class Question:
                 )
             if named or not (self.cue.actors or self.cue.apps):
                 return self._digest()
+        if self.cue.asks_of_self and not (self.cue.has_topic or self.cue.actors):
+            return self._digest(self._last_day())
         reached = filters.reached(filters.scope)
         allowed = reached & filters.of_kind
         if not allowed.any():
@@ -93,9 +95,10 @@ class Question:
 
     def _period_in(self, text: str, present: float) -> Period | None:
         zone = self._engine.zone
-        found = read_period(text, zone, present) or next(find_periods(text, zone, present), None)
+        whole = read_period(text, zone, present)
+        found = [whole] if whole else find_periods(text, zone, present)
         # Inside quotation marks it is wording.
-        return None if found and text.count('"', 0, found.start) % 2 else found
+        return next((each for each in found if not text.count('"', 0, each.start) % 2), None)
 
     def _settle(self, named: Period) -> tuple[Period, Scope, Mask]:
         """In an archive that ended years ago, "in March" is its last March."""
@@ -115,12 +118,21 @@ class Question:
         words = self.text[named.start : named.end]
         return bool(allowed[number]) and speaks_of(text, said, named, words, self._engine.zone)
 
-    def _digest(self) -> Finding:
+    def _last_day(self) -> Scope:
+        """The last day that has anything, within the filters and in the app that the cue names."""
+        engine, scope = self._engine, self.filters.scope
+        if apps := self.cue.apps:
+            names = engine.catalog.codes["app"]
+            scope = replace(scope, apps=tuple(a.lower() for a in names if names[a] in apps))
+        latest = sightings.latest(engine.db, scope, self._present)
+        day = None if latest is None else read_period("today", engine.zone, latest)
+        return self.filters.during(day.since, day.until) if day else self.filters.scope
+
+    def _digest(self, scope: Scope | None = None) -> Finding:
         engine, filters, catalog = self._engine, self.filters, self._engine.catalog
+        scope = scope or filters.scope
         named, scope, allowed = (
-            self._settle(self._named)
-            if self._named
-            else (None, filters.scope, filters.reached(filters.scope))
+            self._settle(self._named) if self._named else (None, scope, filters.reached(scope))
         )
         allowed = allowed & filters.of_kind
         for column, codes in (("actor", self.cue.actors), ("app", self.cue.apps)):

@@ -98,6 +98,14 @@ def count(db: Database) -> int:
     return int(db.value("SELECT count(*) FROM sightings"))
 
 
+def latest(db: Database, scope: Scope, present: float) -> float | None:
+    """The time of the last sighting in scope that is not in the future."""
+    condition, parameters = scope.condition()
+    sql = f"SELECT max(time) FROM sightings WHERE {condition} AND time <= ?"
+    time: float | None = db.value(sql, *parameters, present)
+    return time
+
+
 def in_scope(db: Database, scope: Scope, derived: bool) -> Numbers:
     """The memories with a sighting in scope. With `derived`, also those that rest on one of them,
     and those that rest on nothing and are in scope themselves."""

@@ -22,6 +22,12 @@ _ACTIVITY_WORDS = frozenset(
     looked looking overview recap remind saw see seen show spend spent stuff summarise summarize
     summary tell time up went work worked working""".split()  # noqa: SIM905
 )
+# So do these, but only of the one who asks: "what did Ana read" is about reading.
+_VIEWING_WORDS = frozenset(
+    """apps browse browsed browsing documents files open opened pages read reading sites tabs use
+    used using view viewed visit visited websites""".split()  # noqa: SIM905
+)
+_ASKS_OF_SELF = re.compile(r"\W*(?:what|which|where)\b[^.?!]{0,40}\b(?:i|we)\b", re.I)
 _ASKS_WHEN = re.compile(r"\W*(?:when|how long|(?:what|which) (?:day|date|week|month|year))\b", re.I)
 _QUOTED = re.compile(r'["“`]([^"“”`]{2,})["”`]')
 _BEFORE_AN_APP = frozenset({"in", "on", "from", "via", "using", "with"})
@@ -45,6 +51,8 @@ class Cue:
     """The catalog's codes for those that it names, in its order."""
     asks_when: bool
     has_topic: bool
+    asks_of_self: bool
+    """It is a question about the one who asks, such as "what was I doing"."""
 
     def quotes(self, text: str) -> bool:
         """Whether the cue is this text pasted in: alone, or as part of a window's title."""
@@ -97,6 +105,9 @@ def read_cue(whole: str, timeless: str, names: Names) -> Cue:
         elif word not in FUNCTION_WORDS and word not in _ACTIVITY_WORDS:
             rest.append(word)
         before = word
+    asks_of_self = bool(_ASKS_OF_SELF.match(timeless))
+    if asks_of_self and _VIEWING_WORDS.issuperset(rest):
+        rest = []
     has_topic = bool(rest) or bare != timeless or bool(UNSPACED_RUN.search(timeless))
     return Cue(
         text=whole,
@@ -107,6 +118,7 @@ def read_cue(whole: str, timeless: str, names: Names) -> Cue:
         apps=apps,
         asks_when=bool(_ASKS_WHEN.match(whole)),
         has_topic=has_topic,
+        asks_of_self=asks_of_self,
     )
 
 

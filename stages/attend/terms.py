@@ -12,7 +12,7 @@ from itertools import pairwise
 
 import Stemmer
 
-RULES = f"1/{Stemmer.version()}"
+RULES = f"2/{Stemmer.version()}"
 # A shorter word has too many neighbours one slip away for a near spelling to mean anything.
 MIN_SPELLED_LETTERS = 4
 _MAX_WORD_CHARACTERS = 80
@@ -28,6 +28,9 @@ _ASCII_WORD = re.compile("[A-Za-z0-9]+")
 COMPOUND = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]+(?:(?:[-_./\\@:#=]|::|__|://)[A-Za-z0-9]+)+")
 _HUMPED = re.compile("[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z]{2}[0-9]{2}")
 _HUMP = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+# A code in base 16, or a hash, which people quote by its first 7 to 12 characters.
+_HEX = re.compile(r"\b(?:0x(?P<code>[0-9a-f]+)|(?=\d*[a-f])[0-9a-f]{16,128})\b")
+_SHORT_HASH = range(7, 13)
 _SIGNED = re.compile(r"\b[A-Za-z](?:\+\+|#)")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
@@ -68,7 +71,7 @@ def index_terms(text: str) -> tuple[list[str], list[str]]:
     """The keys under which a text is found, and its words as they are spelled."""
     text = _unaccented(text)
     words = _words(text)
-    keys = [*stems(words), *_names(text)]
+    keys = stems([*words, *_shortened(text)]) + list(_names(text))
     if not text.isascii():
         for run in UNSPACED_RUN.findall(text):
             keys += [*run, *_pairs(run)]
@@ -126,6 +129,12 @@ def _names(text: str) -> Iterator[str]:
         yield from map(_JOINT.join, pairwise(pieces))
     if "++" in text or "#" in text:
         yield from map(str.lower, _SIGNED.findall(text))
+
+
+def _shortened(text: str) -> Iterator[str]:
+    for found in _HEX.finditer(text.lower()):
+        code = found["code"]
+        yield from [code[:_MAX_WORD_CHARACTERS]] if code else (found[0][:n] for n in _SHORT_HASH)
 
 
 def _pairs(run: str) -> list[str]:

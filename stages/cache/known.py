@@ -21,6 +21,7 @@ Entry = TypeVar("Entry")
 # A pair of words that occurs more often says little about where a line came from.
 _PLACES_PER_PAIR = 6
 _MAX_SEARCHED_EDGES = 2_000
+_NOWHERE = -1
 
 
 class KnownLine(NamedTuple):
@@ -44,7 +45,9 @@ class Known:
         self.passages: list[list[KnownLine]] = []
         self._texts: list[list[str]] = []
         self._by_keys: dict[tuple[str, ...], list[KnownLine]] = defaultdict(list)
-        self._pairs: dict[tuple[str, str], list[int]] = defaultdict(list)
+        # A chain for each pair of words: its last place, and for each place the one before.
+        self._last: dict[str, int] = {}
+        self._earlier: list[int] = []
         self._edges: dict[str, list[int]] = defaultdict(list)
 
     def follow(self, baseline: Baseline) -> None:
@@ -75,7 +78,12 @@ class Known:
 
     def places(self, first: str, second: str) -> list[int]:
         """Where this pair of words stands, latest first."""
-        return self._pairs.get((first, second), [])[: -_PLACES_PER_PAIR - 1 : -1]
+        found: list[int] = []
+        place = self._last.get(f"{first} {second}", _NOWHERE)
+        while place != _NOWHERE and len(found) < _PLACES_PER_PAIR:
+            found.append(place)
+            place = self._earlier[place]
+        return found
 
     def edges(self, key: str) -> list[int]:
         """Where this word, or else one like it, opens or closes a line, latest first."""
@@ -96,10 +104,14 @@ class Known:
             self.line_at += [known] * len(line.keys)
             self.spellings.append("".join(line.keys))
             self._by_keys[line.steady].append(known)
-            for place, pair in self._pairs_into(known):
-                self._pairs[pair].append(place)
             for place in _ends(known):
                 self._edges[self.keys[place]].append(place)
+        last, earlier = self._last, self._earlier
+        for place, pair in enumerate(
+            map(" ".join, pairwise(self.keys[len(earlier) :])), len(earlier)
+        ):
+            earlier.append(last.get(pair, _NOWHERE))
+            last[pair] = place
         self.lines += added
         self.passages.append(added)
         self._texts.append(list(texts))
@@ -108,17 +120,15 @@ class Known:
         self._texts.pop()
         for known in reversed(self.passages.pop()):
             _take_back(self._by_keys, known.line.steady)
-            for _, pair in self._pairs_into(known):
-                _take_back(self._pairs, pair)
+            for place in range(len(self._earlier) - 1, max(known.start - 1, 0) - 1, -1):
+                pair = " ".join(self.keys[place : place + 2])
+                self._last[pair] = self._earlier.pop()
+                if self._last[pair] == _NOWHERE:
+                    del self._last[pair]
             for place in _ends(known):
                 _take_back(self._edges, self.keys[place])
             del self.keys[known.start :], self.line_at[known.start :]
             del self.lines[-1], self.spellings[-1]
-
-    def _pairs_into(self, known: KnownLine) -> "enumerate[tuple[str, str]]":
-        """The pairs whose second word is in this line, with their places."""
-        first = max(known.start - 1, 0)
-        return enumerate(pairwise(self.keys[first : known.stop]), first)
 
 
 def _ends(known: KnownLine) -> tuple[int, ...]:

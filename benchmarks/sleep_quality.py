@@ -12,7 +12,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from salience import Memory, Mind
+from salience import Mind
+from salience.results import Memory
 
 Row = dict[str, Any]
 Window = tuple[str | None, str | None]

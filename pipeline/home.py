@@ -21,9 +21,35 @@ def find_home(given: str | os.PathLike[str] | None = None) -> Path:
 
 def mind_folder(home: Path, name: str) -> Path:
     try:
-        return home / "minds" / check_mind_name(name)
+        folder = home / "minds" / check_mind_name(name)
     except ValueError as error:
         raise UsageError(f"{name!r} cannot name a mind: {error}") from None
+    if twin := _twin(folder):
+        raise UsageError(f"{name!r} cannot name a mind: this disk takes it for {twin!r}")
+    return folder
+
+
+def _twin(folder: Path) -> str | None:
+    """On a disk that ignores case, `Ana` would open the mind `ana`."""
+    other_case = folder.with_name(folder.name.swapcase())
+    if other_case == folder or not (os.path.exists(other_case) and os.path.exists(folder)):
+        return None
+    names = os.listdir(folder.parent)
+    alike = (name for name in names if name.casefold() == folder.name.casefold())
+    return None if folder.name in names else next(alike, None)
+
+
+def is_absent(home: Path, name: str) -> bool:
+    """Only if that is certain: a folder that cannot be read is a failure, not an empty mind."""
+    try:
+        mind_folder(home, name).lstat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return False
+
+
+def absence(name: str) -> str:
+    return f"there is no mind named {name!r}"
 
 
 def mind_names(home: Path) -> list[str]:

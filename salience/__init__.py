@@ -21,18 +21,12 @@ if TYPE_CHECKING:
         UsageError,
     )
     from schemas.event import Event
-    from schemas.intake import Counts
-    from schemas.memory import Memory
-    from schemas.operations.recall import Answer
 
 __all__ = [
-    "Answer",
     "Client",
     "ClientError",
-    "Counts",
     "Event",
     "InputError",
-    "Memory",
     "Mind",
     "ModelError",
     "NotAllowedError",
@@ -43,13 +37,7 @@ __all__ = [
 ]
 
 _STANDALONE = {"Client": "salience.client", "ClientError": "salience.api.transport"}
-_HOMES = {
-    "Answer": "schemas.operations.recall",
-    "Counts": "schemas.intake",
-    "Event": "schemas.event",
-    "Memory": "schemas.memory",
-    "Mind": "salience.mind",
-}
+_HOMES = {"Event": "schemas.event", "Mind": "salience.mind"}
 
 
 def __getattr__(name: str) -> Any:

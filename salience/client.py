@@ -57,9 +57,10 @@ class Client(Methods):
         return cast("Receipt", total)
 
     def follow(self, after: int | None = None) -> "Iterator[Turn]":
-        """Each change of working memory as it happens; with `after`, from that round on."""
-        for data in self._transport.stream(self.name, after):
-            yield json.loads(data, object_hook=Result)
+        """Each change of working memory from now on, or since the round `after`."""
+        cursor = self._call("follow").cursor if after is None else after
+        turns = self._transport.stream(self.name, cursor)
+        return (json.loads(turn, object_hook=Result) for turn in turns)
 
     def close(self) -> None:
         """A client keeps no connection open. This is here so that it can stand in for `Mind`."""

@@ -1,8 +1,9 @@
 """`Mind`: a memory in a folder, opened by this program."""
 
 import os
+import time
 import weakref
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Self
 
 from pipeline.home import find_home, mind_folder
@@ -13,9 +14,11 @@ from salience.api.messages import as_events
 from schemas.errors import UsageError
 from schemas.event import DEFAULT_MIND, Event
 from schemas.intake import Receipt, Row
+from schemas.operations.follow import Turn
 from schemas.operations.reindex import Reindexed
 
 EventLike = Mapping[str, Any] | Event
+_POLL_SECONDS = 0.25
 
 
 class Mind(Methods):
@@ -45,6 +48,18 @@ class Mind(Methods):
         rows = (Row("ingest", line, event) for line, event in enumerate(as_events(events), start=1))
         return Intake(self._host, self.name).receive(rows)
 
+    def follow(self, after: int | None = None) -> Iterator[Turn]:
+        """Each change of working memory from now on, or since the round `after`. It never ends."""
+        return self._turns(self._call("follow").cursor if after is None else after)
+
+    def _turns(self, cursor: int) -> Iterator[Turn]:
+        while True:
+            page = self._call("follow", after=cursor)
+            yield from page.turns
+            if page.cursor == cursor:
+                time.sleep(_POLL_SECONDS)
+            cursor = page.cursor
+
     def reindex(self, on_progress: Callable[[Reindexed], None] | None = None) -> Reindexed:
         """Rebuild the indexes, and embed every memory again if the model setting has changed."""
         from pipeline.embedding.files import canonical_name
@@ -59,6 +74,7 @@ class Mind(Methods):
                 return step
 
     def close(self) -> None:
+        """Give the mind up, so that another process can own it. `with` does this too."""
         self._close()
 
     def __enter__(self) -> Self:

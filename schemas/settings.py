@@ -59,20 +59,22 @@ class ServerSettings(Model):
 
 class SourceSettings(Model):
     activitywatch_url: str = "http://localhost:5600"
+    """Where ActivityWatch listens."""
     activitywatch_key: str | None = Field(default=None, repr=False)
     """The server's `api_key`, if it has one."""
     screenpipe_url: str = "http://localhost:3030"
+    """Where screenpipe listens."""
     screenpipe_key: str | None = Field(default=None, repr=False)
-    """Default: the variable SCREENPIPE_API_KEY."""
+    """Its API key. Default: the variable SCREENPIPE_API_KEY."""
 
 
 class PrivacySettings(Model):
     exclude_apps: list[str] = Field(default_factory=list)
-    """Whole names. In these three lists case does not matter, and * and ? are wildcards."""
+    """Apps to leave out, by whole name. These three lists ignore case, and take * and ?."""
     exclude_titles: list[str] = Field(default_factory=list)
-    """Any part of a window's title."""
+    """Windows to leave out, by any part of their titles."""
     exclude_urls: list[str] = Field(default_factory=list)
-    """A host with its subdomains, and optionally the start of a path."""
+    """Pages to leave out: a host with its subdomains, and optionally the start of a path."""
     retention_days: float | None = Field(default=None, gt=0, le=36_500)
     """Erase whatever is older. Default: keep everything."""
 
@@ -102,7 +104,9 @@ class NoteSettings(Model):
     learn: bool = False
     """Suggest notes from what the owner says in passing."""
     learn_from_reflections: bool = True
+    """With `learn`: also from the owner's messages that are tagged `reflection`."""
     learn_sensitive: bool = False
+    """With `learn`: also notes that are sensitive."""
     owner_names: list[str] = Field(default=["me", "owner", "user"])
     """The values of `actor` that mark a message as the owner's own."""
 
@@ -124,11 +128,11 @@ class KafkaSettings(Model):
     start: Literal["earliest", "latest"] = "earliest"
     """Where a new group starts on the input topic."""
     partitions: int = Field(default=6, ge=1)
-    """Of each new topic: the most workers that help."""
+    """How many each new topic has, which is the most workers that can share the load."""
     replication: int | None = Field(default=None, ge=1)
-    """Default: the cluster's."""
+    """How many replicas each new topic has. Default: the cluster's."""
     retention_days: float = Field(default=7, gt=0)
-    """Of each new topic but canon."""
+    """How long each new topic but canon keeps its messages."""
     queries: bool = True
     """Answer the queries topic. Answers go to the attended topic, so that must be on too."""
     attended: bool = True

@@ -15,11 +15,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from pipeline.home import mind_folder, mind_names
+from pipeline.home import absence, is_absent, mind_folder, mind_names
 from pipeline.operations import carry_out, make_request
 from pipeline.owner.claim import Address, Claim
 from pipeline.owner.wire import YIELD, OwnerGoneError, ask
-from schemas.errors import StoreError
+from schemas.errors import NotFoundError, StoreError
+from schemas.event import DEFAULT_MIND
 from schemas.operations import Request, Result
 from schemas.operations.sleep import Sleep
 
@@ -66,6 +67,13 @@ class Host:
 
     def call(self, mind: str, request: Request[Result]) -> Result:
         """Carry out a request, here or at the mind's owner."""
+        if not (request.creates_a_mind or mind in self._held) and is_absent(self.home, mind):
+            if request.access == "read":
+                from pipeline.owner.absent import answer_as_empty
+
+                return answer_as_empty(self.home, mind, request, self.settings)
+            if mind != DEFAULT_MIND:
+                raise NotFoundError(f"nothing was done, since {absence(mind)}")
         if isinstance(request, Sleep):
             return cast("Result", self._sleep(mind, request))
         for address in self._attempts(mind):

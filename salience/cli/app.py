@@ -7,33 +7,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
 
+from salience.cli.help import Command, Family, Root
 from salience.cli.session import Session
-
-# The order of `salience --help`. Whatever is not named here comes last.
-_SECTIONS = {
-    "Every day": (
-        "recall", "now", "resume", "brief", "timeline", "tell", "context", "show", "ui",
-    ),
-    "Recording": ("setup", "ingest", "watch", "hook", "pause", "unpause", "erase"),
-    "What it knows": (
-        "projects", "tasks", "notes", "beliefs", "identity", "methods", "appraise", "list",
-        "suppress", "canon",
-    ),
-    "Running it": ("status", "sleep", "sleeps", "run", "schedule", "follow", "mcp", "token"),
-}  # fmt: skip
-_REST = "Upkeep"
-
-
-class _Sections(TyperGroup):
-    def format_commands(self, ctx: Any, formatter: Any) -> None:
-        left = {name: command for name, command in self.commands.items() if not command.hidden}
-        for heading, names in (*_SECTIONS.items(), (_REST, tuple(sorted(left)))):
-            rows = [(f"{n:9}", left.pop(n).get_short_help_str(66)) for n in names if n in left]
-            if rows:
-                with formatter.section(heading):
-                    formatter.write_dl(rows)
 
 
 def _tree(**options: Any) -> typer.Typer:
@@ -48,12 +24,12 @@ def _tree(**options: Any) -> typer.Typer:
     )
 
 
-app = _tree(cls=_Sections, help="Ask your computer's history a question.")
+app = _tree(cls=Root, help="Ask your computer's history a question.")
 
 
 def group(name: str, summary: str) -> typer.Typer:
     """A command with commands of its own, such as `salience notes`."""
-    branch = _tree(help=summary)
+    branch = _tree(cls=Family, help=summary)
     app.add_typer(branch, name=name)
     return branch
 
@@ -76,18 +52,18 @@ def _common_options(
     return Session(home, mind, as_json, url, token)
 
 
-Command = Callable[..., None]
+Function = Callable[..., None]
 
 
 def command(
     name: str, within: typer.Typer = app, *, local: bool = False
-) -> Callable[[Command], Command]:
+) -> Callable[[Function], Function]:
     """Register a function that takes a `Session`, then its own arguments and options.
 
     A `local` command works on the data folder itself, so it takes no `--url`.
     """
 
-    def register(function: Command) -> Command:
+    def register(function: Function) -> Function:
         own = list(inspect.signature(function).parameters.values())[1:]
         common = dict(inspect.signature(_common_options).parameters)
         if local:
@@ -100,7 +76,7 @@ def command(
 
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        within.command(name, help=inspect.getdoc(function))(run)
+        within.command(name, cls=Command, help=inspect.getdoc(function))(run)
         return function
 
     return register

@@ -1,13 +1,16 @@
 """`salience backup`, `restore` and `export`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from salience.cli.app import command
-from salience.cli.output import Output, counted
+from salience.cli.options import (
+    Yes,
+    argument,
+)
+from salience.cli.output import Output, confirm, counted
 from salience.cli.session import Session
 
 if TYPE_CHECKING:
@@ -17,7 +20,7 @@ if TYPE_CHECKING:
 @command("backup", local=True)
 def backup(
     session: Session,
-    path: Annotated[Path, typer.Argument(help="The zip file to write.", metavar="FILE")],
+    path: Annotated[Path, argument("The zip file to write.", "FILE")],
 ) -> None:
     """Copy every mind, or the one named, into one file."""
     from pipeline.backup import back_up
@@ -29,21 +32,19 @@ def backup(
 @command("restore", local=True)
 def restore(
     session: Session,
-    path: Annotated[Path, typer.Argument(help="A file that backup wrote.", metavar="FILE")],
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    path: Annotated[Path, argument("A file that backup wrote.", "FILE")],
+    yes: Yes = False,
 ) -> None:
     """Bring minds back from a backup."""
     from pipeline import backup
     from pipeline.home import mind_names
-    from schemas.errors import UsageError
 
     plan = backup.plan_restore(path, session.named_mind)
     existing = ", ".join(name for name in mind_names(session.home) if name in plan)
     if existing and not yes:
         loss = f"this replaces {existing} and whatever was recorded there since the backup"
-        if not sys.stdin.isatty():
-            raise UsageError(f"{loss}: pass --yes, or restore under another name with --mind")
-        typer.confirm(f"T{loss[1:]}. Go on?", abort=True, err=True)
+        advice = "pass --yes, or restore under another name with --mind"
+        confirm(f"T{loss[1:]}. Go on?", f"{loss}: {advice}")
     copied = backup.restore(session.host, path, plan)
     session.report(copied, lambda out, _: out.line(f"Restored {_minds(copied)}."))
 
@@ -55,8 +56,10 @@ def _minds(copied: "Copied") -> str:
 @command("export", local=True)
 def export(
     session: Session,
-    folder: Annotated[Path, typer.Argument(help="Where to write a file per table.", metavar="DIR")],
-    format: Annotated[Literal["jsonl", "parquet"], typer.Option(help="Of the files.")] = "jsonl",
+    folder: Annotated[Path, argument("Where to write a file per table.", "DIR")],
+    format: Annotated[
+        Literal["jsonl", "parquet"], typer.Option(help="jsonl or parquet.")
+    ] = "jsonl",
 ) -> None:
     """Write everything as JSON Lines or Parquet."""
     from pipeline.export import export_mind

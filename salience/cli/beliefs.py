@@ -6,6 +6,10 @@ import typer
 
 from salience.cli.app import command, group
 from salience.cli.cards import card
+from salience.cli.options import (
+    flag,
+    option,
+)
 from salience.cli.output import Output, counted, local_time, one_line
 from salience.cli.session import Session
 
@@ -14,8 +18,8 @@ if TYPE_CHECKING:
 
 beliefs = group("beliefs", "What holds, what held, and who is involved.")
 
-Scope = Annotated[str | None, typer.Option(help="Where it holds, such as a project.")]
-Until = Annotated[str | None, typer.Option(help="When it stopped being true.", metavar="TIME")]
+Scope = Annotated[str | None, option("Where it holds, such as a project.", "NAME")]
+Until = Annotated[str | None, option("When it stopped being true.", "WHEN")]
 
 _RELATION_TO_OTHERS = {
     "supplemented": "It holds beside:",
@@ -28,10 +32,10 @@ _RELATION_TO_OTHERS = {
 def list_beliefs(
     session: Session,
     about: Annotated[str | None, typer.Argument(help="A subject or an object.")] = None,
-    relation: str | None = None,
+    relation: Annotated[str | None, option("Only this relation.", "TEXT")] = None,
     scope: Scope = None,
-    as_of: Annotated[str | None, typer.Option(help="Such as March.", metavar="TIME")] = None,
-    history: Annotated[bool, typer.Option("--history", help="All that ever held.")] = False,
+    as_of: Annotated[str | None, option("Such as March.", "WHEN")] = None,
+    history: Annotated[bool, flag("--history", "All that ever held.")] = False,
 ) -> None:
     """List what holds now, or held at another time."""
     from schemas.operations.beliefs import Beliefs
@@ -71,20 +75,18 @@ def _render_belief(out: Output, belief: "Belief", indent: int = 0) -> None:
 @command("add", beliefs)
 def add(
     session: Session,
-    subject: str,
-    relation: str,
-    object: str,
+    subject: Annotated[str, typer.Argument(help="Such as billing.")],
+    relation: Annotated[str, typer.Argument(help='Such as "is led by".')],
+    object: Annotated[str, typer.Argument(help="Such as Ana.")],
     scope: Scope = None,
-    since: Annotated[str | None, typer.Option(help="Default: now.", metavar="TIME")] = None,
+    since: Annotated[str | None, option("When it became true. Default: now.", "WHEN")] = None,
     until: Until = None,
-    confidence: Annotated[float | None, typer.Option(help="0 to 1. Default: 0.9.")] = None,
+    confidence: Annotated[float | None, option("0 to 1. Default: 0.9.", "X")] = None,
     change: Annotated[
         Literal["supplements", "revises", "contradicts"] | None,
-        typer.Option(help="Default: worked out."),
+        typer.Option(help="It supplements, revises or contradicts. Default: worked out."),
     ] = None,
-    replaces: Annotated[
-        str | None, typer.Option(help="The earlier object that it revises.", metavar="OBJECT")
-    ] = None,
+    replaces: Annotated[str | None, option("The earlier object that it revises.", "OBJECT")] = None,
 ) -> None:
     """State a belief: billing "is led by" Ana."""
     believed = session.mind.add_belief(
@@ -113,7 +115,9 @@ def _render_believed(out: Output, believed: "Believed") -> None:
 
 @command("retract", beliefs)
 def retract(
-    session: Session, id: Annotated[str, typer.Argument(metavar="ID")], until: Until = None
+    session: Session,
+    id: Annotated[str, typer.Argument(help="Such as belief-12.")],
+    until: Until = None,
 ) -> None:
     """Say that a belief was never true, or has ended."""
     session.report(session.mind.retract_belief(id, until=until), _render_belief)
@@ -122,9 +126,9 @@ def retract(
 @command("about", beliefs)
 def about(
     session: Session,
-    name: str,
-    role: Annotated[str | None, typer.Option(help="Only moments with this role.")] = None,
-    limit: Annotated[int, typer.Option(help="The most moments.")] = 10,
+    name: Annotated[str, typer.Argument(help="A person or a thing.")],
+    role: Annotated[str | None, option("Only moments with this role.", "NAME")] = None,
+    limit: Annotated[int, option("The most moments.", "N")] = 10,
 ) -> None:
     """Show a person or thing: roles, beliefs and moments."""
     session.report(session.mind.about(name, role=role, limit=limit), _render_dossier)
@@ -142,7 +146,9 @@ def _render_dossier(out: Output, dossier: "Dossier") -> None:
 
 
 @command("entities", beliefs)
-def entities(session: Session, limit: int = 50) -> None:
+def entities(
+    session: Session, limit: Annotated[int, option("How many at most.", "N")] = 50
+) -> None:
     """List the people and things that events name."""
     from schemas.operations.beliefs import Entities
 

@@ -2,12 +2,15 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from salience.cli.app import command
 from salience.cli.cards import card, heading
 from salience.cli.forgetting import render_rediscovered
 from salience.cli.methods import render_fixes
+from salience.cli.options import (
+    argument,
+    flag,
+    option,
+)
 from salience.cli.output import Output, counted, local_time, one_line
 from salience.cli.session import Session
 from salience.cli.tasks import render_tasks
@@ -59,10 +62,8 @@ def _render_present(out: Output, present: "Present") -> None:
 @command("show")
 def show(
     session: Session,
-    id: Annotated[str, typer.Argument(help="A memory's id, such as schema-412.", metavar="ID")],
-    limit: Annotated[
-        int | None, typer.Option(help="Only the most telling so many sources.")
-    ] = None,
+    id: Annotated[str, argument("A memory's id, such as schema-412.", "ID")],
+    limit: Annotated[int | None, option("Only the most telling so many sources.", "N")] = None,
 ) -> None:
     """Show one memory and its trail down to events."""
     session.report(session.mind.show(id, limit=limit), _render_trail)
@@ -107,11 +108,9 @@ def _render_beneath(
 @command("list")
 def list_memories(
     session: Session,
-    kind: Annotated[str | None, typer.Option(help="Such as moment, schema or note.")] = None,
-    suppressed: Annotated[
-        bool, typer.Option("--suppressed", help="Only those that you suppressed.")
-    ] = False,
-    limit: Annotated[int | None, typer.Option(help="Only the newest so many.")] = None,
+    kind: Annotated[str | None, option("Such as moment, schema or note.", "KIND")] = None,
+    suppressed: Annotated[bool, flag("--suppressed", "Only those that you suppressed.")] = False,
+    limit: Annotated[int | None, option("Only the newest so many.", "N")] = None,
 ) -> None:
     """List every memory of a kind, oldest first."""
     from schemas.operations.browse import Listing

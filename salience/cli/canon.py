@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from salience.cli.app import command
+from salience.cli.options import (
+    argument,
+)
 from salience.cli.output import counted
 from salience.cli.session import Session
 
@@ -19,7 +20,7 @@ _PAGE_NAME = re.compile(r"(index|[a-z_]+-[0-9]+)\.md")
 @command("canon")
 def canon(
     session: Session,
-    folder: Annotated[Path, typer.Argument(help="Where the pages go.", metavar="DIR")],
+    folder: Annotated[Path, argument("Where the pages go.", "DIR")],
 ) -> None:
     """Write schemas and lasting winners as linked Markdown."""
     from schemas.errors import UsageError

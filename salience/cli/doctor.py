@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from salience.cli.app import command
+from salience.cli.options import (
+    option,
+)
 from salience.cli.output import Output
 from salience.cli.session import Session
 
@@ -18,18 +21,13 @@ _STYLES = {"ok": "green", "repaired": "yellow", "failed": "bold red", "skipped":
 def doctor(
     session: Session,
     kafka: Annotated[
-        str | None,
-        typer.Option(help="Brokers to check. Default: the running worker's.", metavar="HOST:PORT"),
+        str | None, option("Brokers to check. Default: the running worker's.", "HOST:PORT")
     ] = None,
 ) -> None:
     """Check the store, model and broker; repair the indexes."""
-    from pipeline.home import mind_names
-    from schemas.errors import NotFoundError
     from schemas.operations.doctor import Examine
 
-    # Opening it would create it, and a mistyped name would get a clean bill of health.
-    if session.named_mind not in (None, "default", *mind_names(session.home)):
-        raise NotFoundError(f"{session.home} holds no mind named {session.named_mind!r}")
+    session.warn_if_absent()
     diagnosis = session.host.call(session.mind_name, Examine())
     if diagnosis.healthy and not kafka and (runner := session.mind.status().runner):
         kafka = runner.kafka

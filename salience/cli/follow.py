@@ -1,19 +1,19 @@
 """`salience follow`."""
 
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from salience.cli.app import command
+from salience.cli.options import (
+    Kafka,
+)
 from salience.cli.output import Output, local_time, one_line, warn
-from salience.cli.run import KafkaOption
 from salience.cli.session import Session
 
 if TYPE_CHECKING:
     from schemas.memory import Memory
 
-_POLL_SECONDS = 0.25
 _WAITING = "waiting for what comes to mind; Ctrl-C ends this"
 
 Seen = tuple[str, "list[Memory]", "list[Memory]"]
@@ -21,7 +21,7 @@ Seen = tuple[str, "list[Memory]", "list[Memory]"]
 
 
 @command("follow")
-def follow(session: Session, kafka: KafkaOption = None) -> None:
+def follow(session: Session, kafka: Kafka = None) -> None:
     """Print attended moments as they come."""
     with suppress(KeyboardInterrupt):
         for mind, entered, recalled in _on_kafka(session, kafka) if kafka else _at_owner(session):
@@ -35,17 +35,9 @@ def follow(session: Session, kafka: KafkaOption = None) -> None:
 
 
 def _at_owner(session: Session) -> Iterator[Seen]:
-    from schemas.operations.follow import Follow
-
-    name = session.mind_name
-    cursor = session.host.call(name, Follow()).cursor
+    turns = session.mind.follow()
     warn(_WAITING)
-    while True:
-        page = session.host.call(name, Follow(after=cursor))
-        yield from ((name, turn.memories, turn.recalled) for turn in page.turns)
-        if page.cursor == cursor:
-            time.sleep(_POLL_SECONDS)
-        cursor = page.cursor
+    return ((session.mind_name, turn.memories, turn.recalled) for turn in turns)
 
 
 def _on_kafka(session: Session, brokers: str) -> Iterator[Seen]:

@@ -2,9 +2,11 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from salience.cli.app import command
+from salience.cli.options import (
+    argument,
+    flag,
+)
 from salience.cli.output import Output, counted, one_line
 from salience.cli.session import Session
 
@@ -17,8 +19,8 @@ _PATTERNS = 4
 @command("suppress")
 def suppress(
     session: Session,
-    id: Annotated[str, typer.Argument(help="A memory's id, such as moment-412.", metavar="ID")],
-    undo: Annotated[bool, typer.Option("--undo", help="Let it back into answers.")] = False,
+    id: Annotated[str, argument("A memory's id, such as moment-412.", "ID")],
+    undo: Annotated[bool, flag("--undo", "Let it back into answers.")] = False,
 ) -> None:
     """Keep a memory out of answers, reversibly."""
     result = session.mind.suppress(id, undo=undo)

@@ -25,7 +25,7 @@ class Shell(StrEnum):
 @command("hook", local=True)
 def hook(
     session: Session,
-    shell: Annotated[Shell, typer.Argument(help="The shell that will run it.")],
+    shell: Annotated[Shell, typer.Argument(help="bash, zsh or fish.")],
     deliver: Annotated[bool, typer.Option("--deliver", hidden=True)] = False,
 ) -> None:
     """Print a prompt hook that records shell commands.

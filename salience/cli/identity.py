@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from salience.cli.app import command, group
+from salience.cli.options import (
+    option,
+)
 from salience.cli.output import Output, one_line
 from salience.cli.session import Session
 
@@ -44,16 +47,20 @@ def _render_identity(out: Output, known: "Identity") -> None:
 @command("declare", identity)
 def declare(
     session: Session,
-    facet: Literal["self", "value", "boundary"],
-    text: Annotated[str, typer.Argument(metavar="TEXT")],
-    replaces: Annotated[str | None, typer.Option(help="Reword this one.", metavar="ID")] = None,
+    facet: Annotated[
+        Literal["self", "value", "boundary"], typer.Argument(help="self, value or boundary.")
+    ],
+    text: Annotated[str, typer.Argument(help="Such as 'Never push to main'.")],
+    replaces: Annotated[str | None, option("Reword this one.", "ID")] = None,
 ) -> None:
     """Say who this mind is, what it values or what it must not do."""
     session.report(session.mind.declare_identity(facet, text, replaces=replaces), _render_trait)
 
 
 @command("withdraw", identity)
-def withdraw(session: Session, id: Annotated[str, typer.Argument(metavar="ID")]) -> None:
+def withdraw(
+    session: Session, id: Annotated[str, typer.Argument(help="Such as identity-12.")]
+) -> None:
     """Take back a declaration, or dismiss self-knowledge."""
     session.report(session.mind.withdraw_identity(id), _render_trait)
 

@@ -9,9 +9,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from salience.cli.app import command
+from salience.cli.options import (
+    DayFirst,
+    Format,
+    Kafka,
+    Since,
+    Timezone,
+    argument,
+)
 from salience.cli.output import Output, counted, warn
 from salience.cli.progress import progress_bar
-from salience.cli.run import KafkaOption
 from salience.cli.session import Session
 
 if TYPE_CHECKING:
@@ -26,17 +33,12 @@ _ROWS_PER_UPDATE = 128
 @command("ingest")
 def ingest(
     session: Session,
-    paths: Annotated[
-        list[Path],
-        typer.Argument(help="Files or git repositories; - for stdin.", metavar="PATH..."),
-    ],
-    kafka: KafkaOption = None,
-    format: Annotated[str | None, typer.Option(help="Default: recognised by content.")] = None,
-    timezone: Annotated[str | None, typer.Option(help="The zone of times that have none.")] = None,
-    since: Annotated[str | None, typer.Option(help="Skip events before this time.")] = None,
-    day_first: Annotated[
-        bool | None, typer.Option("--day-first/--month-first", help="How to read 03/04/2026.")
-    ] = None,
+    paths: Annotated[list[Path], argument("Files or git repositories; - for stdin.", "PATH")],
+    kafka: Kafka = None,
+    format: Format = None,
+    timezone: Timezone = None,
+    since: Since = None,
+    day_first: DayFirst = None,
 ) -> None:
     """Read events from files or a live pipe."""
     from pipeline import clock

@@ -6,6 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from salience.cli.app import command, group
+from salience.cli.options import (
+    At,
+    argument,
+)
 from salience.cli.output import Output, counted, local_time, one_line
 from salience.cli.session import Session
 
@@ -16,7 +20,7 @@ methods = group("methods", "What has fixed each error, and how often.")
 
 _LEADS = {"command": "$ ", "corrected": "instead $ ", "edit": "edit ", "commit": "commit "}
 _COLOURS = {"low": "green", "medium": "yellow", "high": "red"}
-_Id = Annotated[str, typer.Argument(metavar="ID")]
+_Id = Annotated[str, typer.Argument(help="Such as method-12.")]
 
 
 def render_fixes(out: Output, fixes: "Sequence[Fix]", indent: int = 0) -> None:
@@ -50,7 +54,7 @@ def list_methods(
     session: Session,
     state: Annotated[
         Literal["candidate", "accepted", "deferred", "rejected"] | None,
-        typer.Option(help="Only those in this state."),
+        typer.Option(help="candidate, accepted, deferred or rejected."),
     ] = None,
 ) -> None:
     """List the methods that sleep has learned, the best proven first."""
@@ -86,8 +90,8 @@ def reject(session: Session, id: _Id) -> None:
 @command("appraise")
 def appraise(
     session: Session,
-    action: Annotated[str, typer.Argument(help="A command, or a few words.", metavar="ACTION")],
-    at: Annotated[str | None, typer.Option(help="Stands in for now.", metavar="WHEN")] = None,
+    action: Annotated[str, argument("A command, or a few words.", "ACTION")],
+    at: At = None,
 ) -> None:
     """Judge an action's risk by how similar ones turned out."""
     session.report(session.mind.appraise(action, at=at), _render_appraisal)

@@ -1,12 +1,17 @@
 """`salience tell` and `salience notes`."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from salience.cli.app import command, group
-from salience.cli.output import Output, counted, one_line
+from salience.cli.options import (
+    Yes,
+    argument,
+    flag,
+    option,
+)
+from salience.cli.output import Output, confirm, counted, one_line
 from salience.cli.session import Session
 
 if TYPE_CHECKING:
@@ -15,20 +20,18 @@ if TYPE_CHECKING:
 
 notes = group("notes", "Look after notes, suggestions and the profile.")
 
-Id = Annotated[str, typer.Argument(help="Such as note-12 or suggestion-12.", metavar="ID")]
-Title = Annotated[str | None, typer.Option(help="Default: made from the text.")]
-CategoryName = Annotated[str | None, typer.Option(help="Such as likes, tone or current-goals.")]
+Id = Annotated[str, argument("Such as note-12 or suggestion-12.", "ID")]
+Title = Annotated[str | None, option("Default: made from the text.", "TEXT")]
+CategoryName = Annotated[str | None, option("Such as likes, tone or current-goals.", "NAME")]
 
 
 @command("tell")
 def tell(
     session: Session,
-    text: Annotated[str, typer.Argument(metavar="TEXT")],
-    conversation: Annotated[
-        str | None, typer.Option(help="An approval counts only in its own.", metavar="ID")
-    ] = None,
+    text: Annotated[str, typer.Argument(help="A message, as you would say it.")],
+    conversation: Annotated[str | None, option("An approval counts only in its own.", "ID")] = None,
     speaker: Annotated[
-        Literal["owner", "agent", "other"], typer.Option(help="Whose words these are.")
+        Literal["owner", "agent", "other"], typer.Option(help="Whose words: owner, agent or other.")
     ] = "owner",
 ) -> None:
     """Say "Remember that ...", or answer a suggestion."""
@@ -83,7 +86,7 @@ def _render_note(out: Output, note: "Note") -> None:
 @command("add", notes)
 def add(
     session: Session,
-    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    text: Annotated[str, typer.Argument(help="The note.")],
     title: Title = None,
     category: CategoryName = None,
 ) -> None:
@@ -142,8 +145,10 @@ def archive(session: Session, id: Id) -> None:
 @command("profile", notes)
 def profile(
     session: Session,
-    text: Annotated[str | None, typer.Option("--set", help="Write it yourself.")] = None,
-    rebuild: Annotated[bool, typer.Option("--rebuild", help="Build it from the notes.")] = False,
+    text: Annotated[
+        str | None, typer.Option("--set", help="Write it yourself.", metavar="TEXT")
+    ] = None,
+    rebuild: Annotated[bool, flag("--rebuild", "Build it from the notes.")] = False,
 ) -> None:
     """Show, edit or rebuild the summary of the owner."""
     from schemas.errors import UsageError
@@ -185,16 +190,14 @@ def export(session: Session) -> None:
 @command("reset", notes)
 def reset(
     session: Session,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    yes: Yes = False,
 ) -> None:
     """Erase every note and suggestion, and the profile."""
-    from schemas.errors import UsageError
 
     doomed = session.mind.reset_notes(preview=True)
     if doomed.memories and not yes:
-        if not sys.stdin.isatty():
-            raise UsageError(f"nothing was erased: pass --yes to erase {_listed(doomed)}")
-        typer.confirm(f"Erase {_listed(doomed)} for good?", abort=True, err=True)
+        listed = _listed(doomed)
+        confirm(f"Erase {listed} for good?", f"nothing was erased: pass --yes to erase {listed}")
     erased = session.mind.reset_notes()
     session.report(erased, lambda out, _: out.line(f"Erased {_listed(erased) or 'nothing'}."))
 

@@ -7,6 +7,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import typer
+
 from schemas.marks import GUTTER, signed
 
 if TYPE_CHECKING:
@@ -36,6 +38,20 @@ def local_time(stamp: str | datetime) -> str:
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def some_of(names: list[str], most: int = 10) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
+
+
+def confirm(question: str, refusal: str) -> None:
+    """Return only on a yes. `refusal` is for when there is no terminal to ask in."""
+    from schemas.errors import SalienceError, UsageError
+
+    if not sys.stdin.isatty():
+        raise UsageError(refusal)
+    if not typer.confirm(harmless(question), err=True):
+        raise SalienceError("nothing was changed")
 
 
 def warn(message: str) -> None:
@@ -76,6 +92,3 @@ class Output:
     def verbatim(self, text: str) -> None:
         """Unmarked, for what is pasted or evaluated: a script, a token, a block for a prompt."""
         print(harmless(text), flush=True)
-
-    def warn(self, message: str) -> None:
-        warn(message)

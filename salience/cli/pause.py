@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from salience.cli.app import command
+from salience.cli.options import option
 from salience.cli.output import Output, local_time
 from salience.cli.session import Session
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 def pause(
     session: Session,
     duration: Annotated[str | None, typer.Argument(help="Such as 30m or 1h30m.")] = None,
-    until: Annotated[str | None, typer.Option(help="Default: until `salience unpause`.")] = None,
+    until: Annotated[str | None, option("Default: until `salience unpause`.", "WHEN")] = None,
 ) -> None:
     """Record nothing from now on, even if it is imported later."""
     from pipeline import clock

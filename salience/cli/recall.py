@@ -10,6 +10,14 @@ import typer
 from salience.cli.app import command
 from salience.cli.cards import heading
 from salience.cli.methods import render_fixes
+from salience.cli.options import (
+    At,
+    Since,
+    Until,
+    argument,
+    flag,
+    option,
+)
 from salience.cli.output import Output, Part, counted, local_time, one_line
 from salience.cli.session import Session
 
@@ -21,38 +29,29 @@ _INDENT = 3
 _ONE_SIGHTING = timedelta(minutes=1)
 
 
-def _text(help_text: str, metavar: str = "NAME") -> object:
-    return typer.Option(help=help_text, metavar=metavar)
-
-
 @command("recall")
 def recall(
     session: Session,
-    cue: Annotated[
-        list[str], typer.Argument(help="What you remember of it, or only a time.", metavar="CUE")
-    ],
+    cue: Annotated[list[str], argument("What you remember of it, or only a time.", "CUE")],
     k: Annotated[int, typer.Option("-k", help="How many memories at most.", metavar="N")] = 7,
-    since: Annotated[
-        str | None, _text("From this time on: 2d, monday, 2026-03-06.", "WHEN")
-    ] = None,
-    until: Annotated[str | None, _text("Before this time.", "WHEN")] = None,
-    app: Annotated[str | None, _text("Seen in this app.")] = None,
-    kind: Annotated[str | None, _text("This kind of memory.")] = None,
-    source: Annotated[str | None, _text("Reported by this source.")] = None,
-    actor: Annotated[str | None, _text("Said or done by this person.")] = None,
-    tag: Annotated[str | None, _text("With this tag.")] = None,
-    detail: Annotated[list[str] | None, _text("With this in its details.", "KEY[=VALUE]")] = None,
+    since: Since = None,
+    until: Until = None,
+    app: Annotated[str | None, option("Seen in this app.", "NAME")] = None,
+    kind: Annotated[str | None, option("This kind of memory.", "NAME")] = None,
+    source: Annotated[str | None, option("Reported by this source.", "NAME")] = None,
+    actor: Annotated[str | None, option("Said or done by this person.", "NAME")] = None,
+    tag: Annotated[str | None, option("With this tag.", "NAME")] = None,
+    detail: Annotated[list[str] | None, option("With this in its details.", "KEY[=VALUE]")] = None,
     include_suppressed: Annotated[
-        bool,
-        typer.Option("--include-suppressed", help="Also what you suppressed."),
+        bool, flag("--include-suppressed", "Also what you suppressed.")
     ] = False,
-    diversity: Annotated[float | None, _text("From 0, pure ranking, to 1.", "X")] = None,
-    max_chars: Annotated[int | None, _text("The most characters of text in all.", "N")] = None,
+    diversity: Annotated[float | None, option("From 0, pure ranking, to 1.", "X")] = None,
+    max_chars: Annotated[int | None, option("The most characters of text in all.", "N")] = None,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Say why each won, and whom it suppressed.")
+        bool, flag("--explain", "Say why each won, and whom it suppressed.")
     ] = False,
-    at: Annotated[str | None, _text("Stands in for now.", "WHEN")] = None,
-    peek: Annotated[bool, typer.Option("--peek", help="Strengthen nothing.")] = False,
+    at: At = None,
+    peek: Annotated[bool, flag("--peek", "Strengthen nothing.")] = False,
 ) -> None:
     """Find a few different memories that answer a cue."""
     pairs = (pair.partition("=") for pair in detail or ())
@@ -62,8 +61,6 @@ def recall(
         include_suppressed=include_suppressed, diversity=diversity, max_chars=max_chars,
         explain=explain, at=at, peek=peek,
     )  # fmt: skip
-    for warning in answer.warnings:
-        session.out.warn(warning)
     session.report(answer, _render)
 
 

@@ -2,10 +2,12 @@
 
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from salience.cli.app import command
 from salience.cli.methods import render_fixes
+from salience.cli.options import (
+    At,
+    argument,
+)
 from salience.cli.output import Output, local_time, one_line
 from salience.cli.session import Session
 from salience.cli.tasks import render_tasks
@@ -18,10 +20,9 @@ if TYPE_CHECKING:
 def resume(
     session: Session,
     project: Annotated[
-        list[str] | None,
-        typer.Argument(help="Words of its name, folder or titles.", metavar="[PROJECT]"),
+        list[str] | None, argument("Words of its name, folder or titles.", "PROJECT")
     ] = None,
-    at: Annotated[str | None, typer.Option(help="Stands in for now.", metavar="WHEN")] = None,
+    at: At = None,
 ) -> None:
     """Where was I? The last work, what still fails, what is open."""
     session.report(session.mind.resume(" ".join(project or ()) or None, at=at), _render)

@@ -3,16 +3,19 @@
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from salience.cli.app import command
+from salience.cli.options import (
+    At,
+    Since,
+    Until,
+    argument,
+)
 from salience.cli.output import Output, counted, local_time, one_line
 from salience.cli.session import Session
 
 if TYPE_CHECKING:
     from schemas.operations.review import Brief, Document, Projects, Timeline
 
-_At = Annotated[str | None, typer.Option(help="Stands in for now.", metavar="WHEN")]
 _DOCUMENTS = 3
 _DAYS = 7
 
@@ -29,8 +32,8 @@ def _day(stamp: str) -> str:
 
 
 @command("brief")
-def brief(session: Session, at: _At = None) -> None:
-    """Show what yesterday went to, what was learned, what is unfinished."""
+def brief(session: Session, at: At = None) -> None:
+    """Sum up yesterday, what was learned and what is unfinished."""
     session.report(session.mind.brief(at), _render_brief)
 
 
@@ -59,11 +62,9 @@ def timeline(
     session: Session,
     when: Annotated[
         list[str] | None,
-        typer.Argument(
-            help='A date, or words such as "last Tuesday". Default: today.', metavar="WHEN"
-        ),
+        argument('A date, or words such as "last Tuesday". Default: today.', "WHEN"),
     ] = None,
-    at: _At = None,
+    at: At = None,
 ) -> None:
     """List a day's blocks of work, in order."""
     session.report(session.mind.timeline(" ".join(when or ["today"]), at=at), _render_timeline)
@@ -106,9 +107,9 @@ def _titles(documents: "list[Document]") -> str:
 @command("projects")
 def projects(
     session: Session,
-    since: Annotated[str | None, typer.Option(help="Count from then.", metavar="WHEN")] = None,
-    until: Annotated[str | None, typer.Option(help="Count up to then.", metavar="WHEN")] = None,
-    at: _At = None,
+    since: Since = None,
+    until: Until = None,
+    at: At = None,
 ) -> None:
     """List projects with their documents, people and time per day."""
     session.report(session.mind.projects(since=since, until=until, at=at), _render_projects)

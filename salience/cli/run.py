@@ -6,27 +6,25 @@ from typing import Annotated
 import typer
 
 from salience.cli.app import command
+from salience.cli.options import (
+    Kafka,
+)
 from salience.cli.output import harmless, warn
 from salience.cli.session import Session
 
 _REPEAT_SECONDS = 60
 
-KafkaOption = Annotated[
-    str | None,
-    typer.Option(help="Go through these brokers, separated by commas.", metavar="HOST:PORT"),
-]
-
 
 @command("run", local=True)
 def run(
     session: Session,
-    kafka: KafkaOption = None,
+    kafka: Kafka = None,
     port: Annotated[
         int | None,
         typer.Option(min=0, max=65535, help="Default: the setting; 0 takes any.", metavar="N"),
     ] = None,
 ) -> None:
-    """Keep the minds open and serve them; with --kafka, run the stages there."""
+    """Serve the minds over HTTP; with --kafka, run the stages there."""
     from salience.http.server import serve
 
     def announce(url: str) -> None:

@@ -8,6 +8,9 @@ from typing import Annotated, Literal
 import typer
 
 from salience.cli.app import command
+from salience.cli.options import (
+    option,
+)
 from salience.cli.output import warn
 from salience.cli.session import Session
 
@@ -18,9 +21,9 @@ Scheduler = Literal["systemd", "launchd", "cron"]
 def schedule(
     session: Session,
     scheduler: Annotated[
-        Scheduler | None, typer.Argument(help="Default: the one that this machine has.")
+        Scheduler | None, typer.Argument(help="systemd, launchd or cron. Default: this machine's.")
     ] = None,
-    time: Annotated[str, typer.Option(help="By the local clock.", metavar="HH:MM")] = "03:30",
+    time: Annotated[str, option("By the local clock.", "HH:MM")] = "03:30",
 ) -> None:
     """Print a timer, job or crontab line for the nightly sleep."""
     from pipeline import nightly

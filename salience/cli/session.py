@@ -5,11 +5,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from salience.cli.output import Output, some_of, warn
+
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
     from pipeline.owner.host import Host
-    from salience.cli.output import Output
     from salience.mind import Mind
 
 Shown = TypeVar("Shown", bound="BaseModel")
@@ -31,6 +32,7 @@ class Session:
         self._home = home
         self.url = url
         self._token = token
+        self._said = ""
 
     @cached_property
     def home(self) -> Path:
@@ -56,16 +58,27 @@ class Session:
     def mind(self) -> "Mind":
         from salience.mind import Mind
 
+        self.warn_if_absent()
         return Mind(self.host, self.mind_name)
 
-    @cached_property
-    def out(self) -> "Output":
-        from salience.cli.output import Output
+    def warn_if_absent(self) -> None:
+        from pipeline.home import absence, is_absent
 
+        if self.url or not is_absent(self.home, self.mind_name):
+            return
+        if (others := self.host.minds()) or self.mind_name != "default":
+            self._said = absence(self.mind_name)
+            warn(f"{self._said} in {self.home}" + (f", only {some_of(others)}" if others else ""))
+
+    @cached_property
+    def out(self) -> Output:
         return Output()
 
     def report(self, result: Shown, render: "Callable[[Output, Shown], None]") -> None:
-        """Print a result: as JSON if that was asked for, and otherwise for a person."""
+        """Print a result's warnings, then the result: as JSON if asked, or else for a person."""
+        for warning in getattr(result, "warnings", ()):
+            if warning != self._said:
+                warn(warning)
         if self.as_json:
             self.out.json(result.model_dump(mode="json"))
         else:

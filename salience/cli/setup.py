@@ -9,6 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from salience.cli.app import command
+from salience.cli.options import (
+    Since,
+    argument,
+    flag,
+)
 from salience.cli.output import harmless, warn
 from salience.cli.session import Session
 
@@ -27,15 +32,13 @@ _HOOK_LINES = {
 def setup(
     session: Session,
     paths: Annotated[
-        list[Path] | None,
-        typer.Argument(help="Files or git repositories to follow too.", metavar="[PATH]..."),
+        list[Path] | None, argument("Files or git repositories to follow too.", "PATH")
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Use every source found.")] = False,
     service: Annotated[
-        bool | None,
-        typer.Option("--service/--no-service", help="Install or remove the user service."),
+        bool | None, flag("--service/--no-service", "Install or remove the user service.")
     ] = None,
-    since: Annotated[str | None, typer.Option(help="Skip events before this time.")] = None,
+    since: Since = None,
 ) -> None:
     """Find this machine's sources and choose which to follow."""
     from pipeline import clock

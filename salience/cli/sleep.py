@@ -6,7 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from salience.cli.app import command
-from salience.cli.output import Output, counted, local_time, one_line
+from salience.cli.options import (
+    At,
+    flag,
+    option,
+)
+from salience.cli.output import Output, counted, local_time, one_line, warn
 from salience.cli.progress import progress_bar
 from salience.cli.session import Session
 
@@ -22,14 +27,12 @@ _STYLES = {"done": "green", "deferred": "yellow", "unfinished": "yellow", "faile
 @command("sleep")
 def sleep(
     session: Session,
-    at: Annotated[str | None, typer.Option(help="Stands in for now.", metavar="WHEN")] = None,
+    at: At = None,
     if_due: Annotated[
-        bool, typer.Option("--if-due", help="Only after enough new rounds and a quiet spell.")
+        bool, flag("--if-due", "Only after enough new rounds and a quiet spell.")
     ] = False,
-    daily: Annotated[
-        str | None, typer.Option(help="Only if it has not slept since then.", metavar="HH:MM")
-    ] = None,
-    all_minds: Annotated[bool, typer.Option("--all-minds", help="Each mind in turn.")] = False,
+    daily: Annotated[str | None, option("Only if it has not slept since then.", "HH:MM")] = None,
+    all_minds: Annotated[bool, flag("--all-minds", "Each mind in turn.")] = False,
 ) -> None:
     """Learn schemas and projects from what is new."""
     from schemas.errors import UsageError
@@ -71,16 +74,14 @@ def _sleep_all(session: Session, at: str | None, if_due: bool, daily: str | None
                 raise
             except SalienceError as error:
                 errors[name] = str(error)
-                session.out.warn(f"{name}: {error}")
+                warn(f"{name}: {error}")
     if session.as_json:
         session.out.json({"sleeps": reports, "errors": errors})
     return succeeded and not errors
 
 
 @command("sleeps")
-def sleeps(
-    session: Session, limit: Annotated[int, typer.Option(help="How many.", metavar="N")] = 10
-) -> None:
+def sleeps(session: Session, limit: Annotated[int, option("How many.", "N")] = 10) -> None:
     """List the reports of the latest sleeps, newest first."""
     from schemas.operations.sleep import Sleeps
 
@@ -102,7 +103,7 @@ def _tell(session: Session, mind: "Methods", report: "SleepReport", quiet: bool)
         _render_examples(session.out, mind, report)
     for step in report.steps:
         if step.state == "failed":
-            session.out.warn(f"{report.mind}: the step {step.name} failed: {step.note}")
+            warn(f"{report.mind}: the step {step.name} failed: {step.note}")
     return report.outcome != "failed"
 
 

@@ -6,7 +6,10 @@ import typer
 
 from salience.cli.app import command
 from salience.cli.forgetting import render_score
-from salience.cli.output import Output, counted, local_time
+from salience.cli.options import (
+    flag,
+)
+from salience.cli.output import Output, counted, local_time, warn
 from salience.cli.session import Session
 
 if TYPE_CHECKING:
@@ -19,16 +22,13 @@ _BAR_CELLS = 30
 @command("status")
 def status(
     session: Session,
-    all_minds: Annotated[bool, typer.Option("--all-minds", help="A line for each mind.")] = False,
+    all_minds: Annotated[bool, flag("--all-minds", "A line for each mind.")] = False,
 ) -> None:
     """Show the funnel from events to schemas."""
     if all_minds:
         _status_of_all(session)
         return
-    summary = session.mind.status()
-    for warning in summary.warnings:
-        session.out.warn(warning)
-    session.report(summary, _render)
+    session.report(session.mind.status(), _render)
 
 
 def _status_of_all(session: Session) -> None:
@@ -43,7 +43,7 @@ def _status_of_all(session: Session) -> None:
             summaries.append(session.host.call(name, Status()))
         except SalienceError as error:
             errors[name] = str(error)
-            session.out.warn(f"{name}: {error}")
+            warn(f"{name}: {error}")
         finally:
             session.host.release(name)  # so that many minds cost no more memory than one
     if session.as_json:

@@ -6,6 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from salience.cli.app import command, group
+from salience.cli.options import (
+    At,
+    flag,
+    option,
+)
 from salience.cli.output import Output, local_time, one_line
 from salience.cli.session import Session
 
@@ -15,17 +20,13 @@ if TYPE_CHECKING:
 tasks = group("tasks", "Tasks and commitments: what is still open.")
 
 _BOXES = {"open": "[ ]", "suggested": "[?]", "done": "[x]", "dropped": "[-]"}
-_Id = Annotated[str, typer.Argument(metavar="ID")]
-_Project = Annotated[str | None, typer.Option(help="The project's name.", metavar="NAME")]
-_Due = Annotated[str | None, typer.Option(help='Such as Friday or "in 3 days".', metavar="WHEN")]
-_Parent = Annotated[str | None, typer.Option(help="It is a step of this task.", metavar="ID")]
-_Needs = Annotated[list[str] | None, typer.Option(help="It waits for this task.", metavar="ID")]
-_Artifacts = Annotated[
-    list[str] | None, typer.Option(help="A path, an address or a memory's id.", metavar="WHAT")
-]
-_DoneWhen = Annotated[
-    str | None, typer.Option(help="Close it when this command succeeds.", metavar="COMMAND")
-]
+_Id = Annotated[str, typer.Argument(help="Such as task-12.")]
+_Project = Annotated[str | None, option("The project's name.", "NAME")]
+_Due = Annotated[str | None, option('Such as Friday or "in 3 days".', "WHEN")]
+_Parent = Annotated[str | None, option("It is a step of this task.", "ID")]
+_Needs = Annotated[list[str] | None, option("It waits for this task.", "ID")]
+_Artifacts = Annotated[list[str] | None, option("A path, an address or a memory's id.", "WHAT")]
+_DoneWhen = Annotated[str | None, option("Close it when this command succeeds.", "COMMAND")]
 
 
 def render_tasks(out: Output, listed: "Sequence[Task]", indent: int = 0) -> None:
@@ -67,16 +68,17 @@ def _render_task(out: Output, task: "Task", indent: int = 0) -> None:
 @command("list", tasks)
 def list_tasks(
     session: Session,
-    project: Annotated[str | None, typer.Argument(metavar="[PROJECT]")] = None,
+    project: Annotated[str | None, typer.Argument(help="Only this project's.")] = None,
     state: Annotated[
         Literal["suggested", "open", "done", "dropped", "all"] | None,
-        typer.Option(help="Default: open and suggested."),
+        typer.Option(help="suggested, open, done, dropped or all. Default: the first two."),
     ] = None,
+    at: At = None,
 ) -> None:
     """List what is open, the soonest due first."""
     from schemas.operations.tasks import Tasks
 
-    session.report(Tasks(tasks=session.mind.tasks(project, state=state)), _render_listing)
+    session.report(Tasks(tasks=session.mind.tasks(project, state=state, at=at)), _render_listing)
 
 
 def _render_listing(out: Output, found: "Tasks") -> None:
@@ -90,7 +92,7 @@ def _render_listing(out: Output, found: "Tasks") -> None:
 @command("add", tasks)
 def add(
     session: Session,
-    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    text: Annotated[str, typer.Argument(help="What is to be done.")],
     project: _Project = None,
     due: _Due = None,
     parent: _Parent = None,
@@ -111,11 +113,9 @@ def edit(
     session: Session,
     id: _Id,
     text: Annotated[str | None, typer.Argument(help="The new wording.")] = None,
-    decision: Annotated[str | None, typer.Option(help="Record a decision.")] = None,
-    obstacle: Annotated[str | None, typer.Option(help="Record what is in the way.")] = None,
-    unblock: Annotated[
-        bool, typer.Option("--unblock", help="Clear its obstacles and dependencies.")
-    ] = False,
+    decision: Annotated[str | None, option("Record a decision.", "TEXT")] = None,
+    obstacle: Annotated[str | None, option("Record what is in the way.", "TEXT")] = None,
+    unblock: Annotated[bool, flag("--unblock", "Clear its obstacles and dependencies.")] = False,
     project: _Project = None,
     due: _Due = None,
     parent: _Parent = None,
@@ -135,9 +135,7 @@ def edit(
 def close(
     session: Session,
     id: _Id,
-    evidence: Annotated[
-        str | None, typer.Option(help="The moment that shows it.", metavar="ID")
-    ] = None,
+    evidence: Annotated[str | None, option("The moment that shows it.", "ID")] = None,
 ) -> None:
     """Close a task as done. Its parent and its steps stay as they are."""
     session.report(session.mind.close_task(id, evidence=evidence), _render_task)

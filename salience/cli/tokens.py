@@ -6,6 +6,10 @@ from typing import Annotated
 import typer
 
 from salience.cli.app import command, group
+from salience.cli.options import (
+    argument,
+    flag,
+)
 from salience.cli.output import local_time, warn
 from salience.cli.session import Session
 
@@ -15,10 +19,10 @@ tokens = group("token", "Let other programs use the HTTP API.")
 @command("create", tokens, local=True)
 def create(
     session: Session,
-    name: Annotated[str | None, typer.Argument(help="What it is for.", metavar="[NAME]")] = None,
-    read_only: Annotated[bool, typer.Option("--read-only", help="It may change nothing.")] = False,
+    name: Annotated[str | None, argument("What it is for.", "NAME")] = None,
+    read_only: Annotated[bool, flag("--read-only", "It may change nothing.")] = False,
     agent: Annotated[
-        bool, typer.Option("--agent", help="It speaks as an agent: it cannot approve or erase.")
+        bool, flag("--agent", "It speaks as an agent: it cannot approve or erase.")
     ] = False,
 ) -> None:
     """Make a token. With --mind, it opens that mind alone."""
@@ -62,7 +66,9 @@ def list_tokens(session: Session) -> None:
 
 
 @command("revoke", tokens, local=True)
-def revoke(session: Session, name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
+def revoke(
+    session: Session, name: Annotated[str, typer.Argument(help="As `token list` gives it.")]
+) -> None:
     """Stop a token from working, at once."""
     from pipeline.tokens import TokenFile
 

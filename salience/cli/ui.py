@@ -5,6 +5,9 @@ from typing import Annotated
 import typer
 
 from salience.cli.app import command
+from salience.cli.options import (
+    flag,
+)
 from salience.cli.output import warn
 from salience.cli.session import Session
 
@@ -16,11 +19,9 @@ def ui(
         int | None,
         typer.Option(min=0, max=65535, help="Default: 7412, or any if that is taken.", metavar="N"),
     ] = None,
-    no_open: Annotated[
-        bool, typer.Option("--no-open", help="Print the address, and start no browser.")
-    ] = False,
+    no_open: Annotated[bool, flag("--no-open", "Print the address, and start no browser.")] = False,
 ) -> None:
-    """Open the page: search, working memory, timeline, memory palace and notes."""
+    """Open the page: search, timeline, memory palace and more."""
     import threading
 
     from salience.page.server import serve
@@ -35,6 +36,7 @@ def ui(
             # Starting a browser may not return until it is closed.
             threading.Thread(target=_open_browser, args=[address], daemon=True).start()
 
+    session.warn_if_absent()
     serve(session.host, session.mind_name, port, announce)
 
 

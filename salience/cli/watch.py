@@ -9,8 +9,17 @@ import typer
 
 from salience.cli.app import command
 from salience.cli.ingest import render_counts, render_sent
+from salience.cli.options import (
+    DayFirst,
+    Format,
+    Kafka,
+    Since,
+    Timezone,
+    argument,
+    flag,
+    option,
+)
 from salience.cli.output import warn
-from salience.cli.run import KafkaOption
 from salience.cli.session import Session
 
 if TYPE_CHECKING:
@@ -24,25 +33,16 @@ def watch(
     session: Session,
     names: Annotated[
         list[str] | None,
-        typer.Argument(
-            help="activitywatch, screenpipe or a path. Default: those chosen in setup.",
-            metavar="[SOURCE]...",
-        ),
+        argument("activitywatch, screenpipe or a path. Default: those chosen in setup.", "SOURCE"),
     ] = None,
-    address: Annotated[
-        str | None, typer.Option(help="Where the recorder listens.", metavar="URL")
-    ] = None,
-    kafka: KafkaOption = None,
-    once: Annotated[bool, typer.Option("--once", help="Take what is new, then end.")] = False,
-    since: Annotated[str | None, typer.Option(help="Skip events before this time.")] = None,
-    format: Annotated[str | None, typer.Option(help="Default: recognised by content.")] = None,
-    timezone: Annotated[str | None, typer.Option(help="The zone of times that have none.")] = None,
-    day_first: Annotated[
-        bool | None, typer.Option("--day-first/--month-first", help="How to read 03/04/2026.")
-    ] = None,
-    sleep_at: Annotated[
-        str | None, typer.Option(help="Also sleep every day at this time.", metavar="HH:MM")
-    ] = None,
+    address: Annotated[str | None, option("Where the recorder listens.", "URL")] = None,
+    kafka: Kafka = None,
+    once: Annotated[bool, flag("--once", "Take what is new, then end.")] = False,
+    since: Since = None,
+    format: Format = None,
+    timezone: Timezone = None,
+    day_first: DayFirst = None,
+    sleep_at: Annotated[str | None, option("Also sleep every day at this time.", "HH:MM")] = None,
 ) -> None:
     """Follow live sources from where they were left."""
     from pipeline import clock

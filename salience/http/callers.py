@@ -7,8 +7,7 @@ from fastapi import Request
 from pipeline.home import mind_folder
 from pipeline.owner.host import Host
 from salience.http.refusals import RefusedError
-from schemas.errors import NotAllowedError, NotFoundError
-from schemas.event import DEFAULT_MIND
+from schemas.errors import NotAllowedError
 from schemas.tokens import Grant
 
 
@@ -29,10 +28,7 @@ def mind_of(request: Request, *, writing: bool) -> str:
         raise NotAllowedError(f"this token opens only the mind {grant.mind!r}")
     if writing and grant.read_only:
         raise NotAllowedError("this token may only read")
-    folder = mind_folder(host_of(request).home, mind)
-    # Opening a mind creates it, which a reader may not do under any name it likes.
-    if grant.read_only and mind not in (grant.mind, DEFAULT_MIND) and not folder.exists():
-        raise NotFoundError(f"there is no mind named {mind!r}")
+    mind_folder(host_of(request).home, mind)
     return mind
 
 

@@ -19,6 +19,8 @@ class Request(Model, Generic[Result]):
 
     access: ClassVar[Access] = "write"
     """`read` is open to a read-only token; `owner` only to those who can read the data folder."""
+    creates_a_mind: ClassVar[bool] = False
+    """Only what adds something does, so that a mistyped name leaves nothing behind."""
     for_the_page: ClassVar[bool] = False
     """Served only by `salience ui`, under /page, and free to change along with the page."""
     waits_for_stages: ClassVar[bool] = True

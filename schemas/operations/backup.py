@@ -22,6 +22,7 @@ class AdoptSnapshot(Request[Snapshot]):
     """Put a copy in the store's place."""
 
     access = "owner"
+    creates_a_mind = True
     waits_for_stages = False
     mends_the_store = True
 

@@ -48,6 +48,8 @@ class Believed(Model):
 class AddBelief(Request[Believed], Spoken, Statement):
     """State a belief, and settle it with what was believed before."""
 
+    creates_a_mind = True
+
 
 class Beliefs(Model):
     beliefs: list[Belief]

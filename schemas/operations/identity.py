@@ -34,6 +34,8 @@ class GetIdentity(Request[Identity]):
 class DeclareIdentity(Request[Trait], Spoken):
     """Add to the identity or, with `replaces`, reword a part of it."""
 
+    creates_a_mind = True
+
     facet: Literal["self", "value", "boundary"]
     text: Text
     replaces: str | None = None

@@ -11,6 +11,7 @@ class Absorb(Request[Counts]):
     """Store what Perceive made of one batch of rows."""
 
     access = "owner"
+    creates_a_mind = True
 
     events: list[Event] = Field(default_factory=list)
     rejections: list[Rejection] = Field(default_factory=list)

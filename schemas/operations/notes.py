@@ -40,12 +40,16 @@ class Told(Model):
 class Tell(Request[Told], Spoken):
     """Act on a message that may ask to remember something, or answer a suggestion."""
 
+    creates_a_mind = True
+
     text: str = Field(max_length=MAX_NOTE_CHARACTERS)
     conversation: str = Field(default="", max_length=MAX_ID_CHARACTERS)
 
 
 class AddNote(Request[Told], Spoken):
     """Save a note as it is written, with no phrasing needed."""
+
+    creates_a_mind = True
 
     text: Text
     title: Term | None = None
@@ -129,5 +133,7 @@ class GetProfile(Request[Profile]):
 
 class SetProfile(Request[Profile], Spoken):
     """Replace the summary with the owner's words or, with no text, build it from the notes."""
+
+    creates_a_mind = True
 
     text: Text | None = None

@@ -20,6 +20,8 @@ class Recording(Model):
 class Pause(Request[Recording]):
     """Record nothing that happens from now on, even if it is imported later."""
 
+    creates_a_mind = True
+
     duration: Annotated[float, Field(gt=0, le=1e10)] | str | None = None
     """Seconds, or a length such as 30m or 1h30m."""
     until: When | None = None

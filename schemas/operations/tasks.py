@@ -61,6 +61,8 @@ class _Particulars(Spoken):
 class AddTask(Request[Task], _Particulars):
     """Open a task. It stays in view until evidence or the owner's word closes it."""
 
+    creates_a_mind = True
+
     text: Text
 
 

@@ -1,0 +1,45 @@
+"""The types of what `Mind`'s methods return, for annotations."""
+
+from schemas.event import Entity
+from schemas.forgetting import ForgettingScore, Habit, Rediscovered
+from schemas.intake import Fault, Receipt
+from schemas.memory import Memory
+from schemas.operations.beliefs import Appearance, Belief, Believed, Dossier, KnownEntity, Validity
+from schemas.operations.browse import Change, Contest, Present, Summary, Trail
+from schemas.operations.context import Context
+from schemas.operations.follow import Turn
+from schemas.operations.forgetting import Suppression
+from schemas.operations.identity import Identity, Trait
+from schemas.operations.methods import Appraisal, Fix, FixStep, Precedent
+from schemas.operations.notes import Note, Profile, Told
+from schemas.operations.privacy import Erased, Recording
+from schemas.operations.recall import Answer, Period, Recalled, Suppressed, Why
+from schemas.operations.reindex import Reindexed
+from schemas.operations.resume import Resumption, Touched, Unfixed
+from schemas.operations.review import (
+    Block,
+    Brief,
+    BriefItem,
+    BriefSection,
+    Canon,
+    Document,
+    Gap,
+    Page,
+    Project,
+    Projects,
+    Timeline,
+)
+from schemas.operations.tasks import Task
+from schemas.runner import RunnerReport, StageReport
+from schemas.sleep import SleepReport, StepReport
+
+__all__ = [
+    "Answer", "Appearance", "Appraisal", "Belief", "Believed", "Block", "Brief", "BriefItem",
+    "BriefSection", "Canon", "Change", "Contest", "Context", "Document", "Dossier", "Entity",
+    "Erased", "Fault", "Fix", "FixStep", "ForgettingScore", "Gap", "Habit", "Identity",
+    "KnownEntity", "Memory", "Note", "Page", "Period", "Precedent", "Present", "Profile", "Project",
+    "Projects", "Recalled", "Receipt", "Recording", "Rediscovered", "Reindexed", "Resumption",
+    "RunnerReport", "SleepReport", "StageReport", "StepReport", "Summary", "Suppressed",
+    "Suppression", "Task", "Timeline", "Told", "Touched", "Trail", "Trait", "Turn", "Unfixed",
+    "Validity", "Why",
+]  # fmt: skip

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from contextlib import closing
 
 import pytest
 
@@ -35,9 +36,20 @@ def test_damaged_indexes_and_a_crowd(subject):
     assert tally.total() == 4
 
 
-def test_the_harness_notices_a_lost_event(subject):
-    db = Database(subject.mind_folder / DATABASE_FILE)
-    db.rows("UPDATE events SET id = 'another' WHERE number = 7")
-    db.close()
+def test_the_harness_notices_what_is_lost_or_left(subject):
+    def harm(sql):
+        with closing(Database(subject.mind_folder / DATABASE_FILE)) as db:
+            db.rows(sql)
+
+    (lot,) = subject.erasable
+    with pytest.raises(AssertionError, match="not erased"):
+        subject.check_gone(lot)
+
+    marked = f"(SELECT number FROM events WHERE id = '{min(lot.marked)}')"
+    harm(f"UPDATE sightings SET event = 1 WHERE event = {marked}")
+    with pytest.raises(AssertionError, match="without a moment"):
+        subject.check()
+
+    harm("UPDATE events SET id = 'another' WHERE number = 7")
     with pytest.raises(AssertionError, match="lost"):
         subject.check()

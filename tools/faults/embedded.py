@@ -54,7 +54,6 @@ def damaged_index(subject: Subject, tally: Tally, index: str, harm: str) -> None
         victim = subject.chance.choice(files)
         with victim.open("r+b") as file:
             file.truncate(subject.chance.randrange(victim.stat().st_size))
-    subject.check_found(lot)
     subject.check()
     tally[f"{harm} index"] += 1
 

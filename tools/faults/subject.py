@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from demo import week
 from pipeline.owner.host import Host
 from pipeline.snapshots import snapshot_of
 from pipeline.store.database import DATABASE_FILE, Database
+from pipeline.store.tables import TABLES
 from salience.mind import Mind
 from schemas.operations.doctor import Diagnosis, Examine
 from tools.faults.commands import Command
@@ -20,6 +22,7 @@ from tools.faults.commands import Command
 _FIRST_MONDAY = date(2025, 1, 6)
 _LOT_EVENTS = 600
 _MARKED_EVENTS = 5
+_SIGHTED = "SELECT DISTINCT id FROM events JOIN sightings ON event = events.number"
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Subject:
         self.acknowledged: set[str] = set()
         self.erased: set[str] = set()
         self.erasable: list[Lot] = []
+        self._marked: set[str] = set()
         self._folder = folder
         self._settings = settings
         self._numbers = count()
@@ -64,7 +68,8 @@ class Subject:
         path = self._folder / f"lot-{number}.jsonl"
         path.write_text("".join(json.dumps(event) + "\n" for event in events))
         kept = frozenset(e["id"] for e in events if e.get("app") != "1Password")
-        return Lot(path, kept, word, kept & {event["id"] for event in marked})
+        self._marked |= kept & {event["id"] for event in marked}
+        return Lot(path, kept, word, kept & self._marked)
 
     def acknowledge(self, lot: Lot) -> None:
         self.acknowledged |= lot.ids
@@ -76,12 +81,15 @@ class Subject:
         (self.home / "settings.toml").write_text(self._settings + prefix)
 
     def stored(self) -> Counter[str]:
+        return Counter(event_id for (event_id,) in self.rows("SELECT id FROM events"))
+
+    def rows(self, sql: str) -> list[Any]:
         with (
             closing(Host(self.home)) as host,
             snapshot_of(host, "default") as (copy, _),
             closing(Database(copy / DATABASE_FILE)) as db,
         ):
-            return Counter(event_id for (event_id,) in db.rows("SELECT id FROM events"))
+            return db.rows(sql)
 
     def examine(self) -> Diagnosis:
         with closing(Host(self.home)) as host:
@@ -89,6 +97,9 @@ class Subject:
 
     def check(self, undecided: frozenset[str] = frozenset(), *, model_fits: bool = True) -> None:
         """`undecided` are the events of work that was cut short: they may be there or not."""
+        # First, because the doctor would mend an index that recall ought to mend by itself.
+        if model_fits and self.erasable:
+            self.check_found(self.erasable[-1])
         for finding in self.examine().findings:
             excused = finding.check == "model" and not model_fits
             assert finding.state != "failed" or excused, finding
@@ -97,6 +108,8 @@ class Subject:
         expected = self.acknowledged - self.erased
         assert not (lost := expected - undecided - stored.keys()), f"lost: {sorted(lost)[:9]}"
         assert not (extra := stored.keys() - expected - undecided), f"extra: {sorted(extra)[:9]}"
+        unseen = (self._marked & stored.keys()) - {event for (event,) in self.rows(_SIGHTED)}
+        assert not unseen, f"stored without a moment: {sorted(unseen)[:9]}"
 
     def check_found(self, lot: Lot) -> None:
         with Mind.open(self.home) as mind:
@@ -104,5 +117,11 @@ class Subject:
         assert any(lot.word in memory.text for memory in answer.memories), answer
 
     def check_gone(self, lot: Lot) -> None:
+        # The store compresses text, so its bytes alone would not show what is left.
+        holding = (
+            f"SELECT '{table}' FROM {table} AS t WHERE contains(t::VARCHAR, '{lot.word}')"
+            for table in TABLES
+        )
+        assert not (left := self.rows(" UNION ".join(holding))), f"not erased from {left}"
         for path in self.home.rglob("*"):
             assert not (path.is_file() and lot.word.encode() in path.read_bytes()), path

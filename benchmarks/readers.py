@@ -1,6 +1,7 @@
-"""Speed and peak memory of the readers on a one-line ActivityWatch export."""
+"""Speed and peak memory of the readers on a one-line ActivityWatch export, under a memory cap."""
 
 import json
+import os
 import random
 import subprocess
 import sys
@@ -9,12 +10,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 _SIZES_MB = (50, 500)
+# Less than the larger export, so a reader that held it whole would fail. Linux enforces it.
+_CAP_MB = 400
 _NEWEST = 1_767_603_600
 _APPS = ("Code", "firefox", "Terminal", "Mail")
 _MEASURE = """
 import resource, sys, time
 from datetime import UTC
 from pathlib import Path
+resource.setrlimit(resource.RLIMIT_DATA, (int(sys.argv[2]) * 2**20,) * 2)
 from pipeline.sources import ReadOptions, read_inputs
 rows = sum(1 for _ in read_inputs([Path(sys.argv[1])], ReadOptions(UTC)))
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -42,7 +46,11 @@ def main(data: Path) -> None:
     for megabytes in _SIZES_MB:
         with tempfile.TemporaryDirectory() as folder:
             _write_export(path := Path(folder, "export.json"), megabytes)
-            output = subprocess.check_output([sys.executable, "-c", _MEASURE, path])
+            # BLAS reserves memory for each core, which would make the cap depend on the machine.
+            output = subprocess.check_output(
+                [sys.executable, "-c", _MEASURE, path, str(_CAP_MB)],
+                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            )
         rows, seconds, peak = map(float, output.split())
         each = seconds / rows * 1e6
         print(f"| {megabytes} MB | {rows:,.0f} | {seconds:.0f} | {each:.0f} | {peak:.0f} MB |")

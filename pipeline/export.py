@@ -8,6 +8,7 @@ import duckdb
 from pipeline import snapshots
 from pipeline.home import make_private, mind_names
 from pipeline.owner.host import Host
+from pipeline.rejected import REJECTED_FILE, kept_lines
 from pipeline.store import export
 from pipeline.store.database import DATABASE_FILE, Database
 from schemas.errors import NotFoundError, StoreError, UsageError
@@ -26,7 +27,8 @@ def export_mind(host: Host, mind: str, folder: Path, format: export.ExportFormat
             snapshots.snapshot_of(host, mind) as (copy, _),
             closing(Database(copy / DATABASE_FILE)) as db,
         ):
-            return Exported(path=str(folder), files=export.write(db, target, format))
+            rejected = (rejection for _, rejection in kept_lines(copy / REJECTED_FILE))
+            return Exported(path=str(folder), files=export.write(db, rejected, target, format))
     except duckdb.Error as error:
         cause = str(error).partition("\n")[0]
         raise StoreError(f"the export to {folder} is incomplete: {cause}") from error

@@ -1,13 +1,29 @@
 """Rejected input, kept aside in `rejected.jsonl` so that it can be mended and read again."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from schemas.intake import Rejection
+from stages.perceive import salvage
 
 REJECTED_FILE = "rejected.jsonl"
+
+
+def kept_lines(path: Path) -> Iterator[tuple[bytes, Rejection]]:
+    if not path.exists():
+        return
+    with path.open("rb") as file:
+        for line in file:
+            try:
+                yield line, Rejection.model_validate_json(line)
+            except ValidationError:
+                # A crash cut it short.
+                raw = salvage.unescaped(line.decode(errors="replace"))
+                yield line, Rejection(origin="", line=0, cause="", raw=raw)
 
 
 class RejectedLines:

@@ -1,35 +1,87 @@
-"""Freezes a store of today's format, once, before its release: `python -m tools.freeze`.
+"""Freezes a home of today's format, once, before its release: `python -m tools.freeze`.
 
-It holds the fictional week and something of every kind, and beside it what a reader must find.
+The backup holds the fictional week, a memory of every kind and a row of every table. Beside it go
+the events as they were given, what no backup holds, and what a reader must find.
 """
 
+import gzip
 import json
 import sys
 import tempfile
 from contextlib import closing
-from datetime import date
+from datetime import UTC, date
 from pathlib import Path
 from typing import Any
 
 from demo import week
 from pipeline.backup import back_up
+from pipeline.engine import Engine
+from pipeline.export import export_mind
+from pipeline.home import mind_folder
 from pipeline.owner.host import Host
+from pipeline.privacy import PauseFile
+from pipeline.runners import staged
+from pipeline.settings import load_settings
+from pipeline.store.database import DATABASE_FILE
 from pipeline.store.tables import FORMAT_VERSION
+from pipeline.tokens import GRANTS_FILE, TokenFile
+from pipeline.watching.state import Cursor, Source, SourceFolder
 from salience.mind import Mind
+from schemas.intake import Row
+from schemas.messages import Percept
+from schemas.tokens import Grant
+from stages.perceive.stage import Perceive
 
 FOLDER = Path(__file__).parent.parent / "tests/trust/frozen"
 MONDAY = date(2026, 1, 5)
 SETTINGS = 'timezone = "UTC"\n'
+INTERRUPTED = "interrupted"
+"""A mind whose Kafka worker died with a batch before each stage."""
+SOURCE = Source(kind="file", place="/home/ada/.zsh_history", name="zsh", since=1.0)
+CURSOR = Cursor(offset=90, line=3, end=120, stamp="1:2", times={"ocr": 2.0}, tallies={"7": 8})
+PAUSE = (1_600_000_000.0, 1_600_003_600.0)
 _NIGHT = "2026-01-10T03:00:00Z"
 _MEMORY_FIELDS = {
     "id", "kind", "text", "first_seen", "last_seen", "app", "title", "url", "actor", "provenance",
     "state", "sources", "events",
 }  # fmt: skip
+_LONG_AGO = [
+    {"time": f"2025-06-02T09:0{minute}:00Z", "app": "Notes", "text": text}
+    for minute, text in enumerate([
+        "The boiler shows fault F28 when the gas valve sticks.", "Tulips go in before the frost.",
+        "Bicycle chains stretch.", "The piano was tuned.", "Oil the gate.", "Sharpen the shears.",
+    ])
+]  # fmt: skip
+_EVERY_FIELD = {
+    "time": "2026-01-10T09:00:00.123456+01:00", "kind": "command", "source": "zsh", "app": "zsh",
+    "text": "echo 'Grüße, 你好 🎉'\n\t\"x\"", "title": "~", "url": "file:///", "actor": "Ada",
+    "duration": 2.5, "outcome": "failure", "provenance": "reported", "significance": 0.25,
+    "valence": -0.5, "tags": ["x"], "entities": [{"name": "Ada", "role": "owner"}],
+    "details": {"n": [1, None, {"deep": True}]},
+}  # fmt: skip
+_DRAFT = "Dear Teo, the audit of the ledger is nearly done, and I have two questions about it."
+_SATURDAY: list[dict[str, Any]] = [
+    _EVERY_FIELD,
+    _EVERY_FIELD,
+    {"time": "2026-01-10T08:01:00Z", "text": "The boiler has fault F28, the gas valve is stuck."},
+    {"time": "2026-01-10T08:02:00Z", "text": "export DB_PASSWORD=correct-horse-42"},
+    *(
+        {"time": f"2026-01-10T08:03:{length}Z", "kind": "snapshot", "app": "Mail", "title": "Draft",
+         "text": f"Inbox Sent Drafts\n{_DRAFT[:length]}"}
+        for length in (20, 35, 50)
+    ),
+]  # fmt: skip
 
 
 def contents(mind: Mind) -> dict[str, Any]:
-    """What the mind holds, as its public methods give it."""
+    """What the mind holds, as its public methods and its export give it."""
     status = mind.status()
+    with tempfile.TemporaryDirectory() as folder, closing(Host(mind.home)) as host:
+        exported = {
+            name: list(map(json.loads, Path(folder, name).read_bytes().splitlines()))
+            for name in export_mind(host, mind.name, Path(folder), "jsonl").files
+        }
+    del exported["meta.jsonl"]  # it names the reader's format
     return {
         "events": status.events,
         "rounds": status.rounds,
@@ -40,35 +92,75 @@ def contents(mind: Mind) -> dict[str, Any]:
         "tasks": [[task.text, task.due, task.decisions] for task in mind.tasks(state="all")],
         "methods": [[fix.command, fix.worked, len(fix.steps)] for fix in mind.methods()],
         "sleeps": len(mind.sleeps()),
+        "export": exported,
     }
 
 
-def _live(mind: Mind) -> None:
+def _live(mind: Mind) -> list[dict[str, Any]]:
+    """Returns the events that it was given."""
     at = "2026-01-09T18:00:00Z"
-    mind.ingest([*week.events(MONDAY), {"text": "a row with no time"}])
-    mind.erase("dumpling")
+    given = [*_LONG_AGO, *week.events(MONDAY), {"text": "a row with no time"}]
+    mind.ingest(given)
     mind.tell("Remember that I prefer short answers", at=at)
+    mind.tell("Remember that I have diabetes", at=at)
     mind.add_note("I see a physiotherapist for my back pain", speaker="agent", at=at)
+    mind.set_profile("Ada works on payments.")
+    mind.add_belief("billing", "is led by", "Ana", scope="work", since="2025-01-01", at=at)
     mind.declare_identity("boundary", "Never run a migration on production without asking", at=at)
     task = mind.add_task("Replace the invoice renderer", due="2026-02-01", at=at)
     mind.edit_task(task.id, decision="Use a permissively licensed one", at=at)
     mind.suppress(mind.recall("guesthouse", at=at).memories[0].id)
     mind.sleep(at=_NIGHT)
+    # After the sleep, so that remnants are left; before the screens, whose checkpoints it drops.
+    mind.erase("dumpling")
+    mind.ingest(_SATURDAY)
+    return [*given, *_SATURDAY]
+
+
+def _interrupted(home: Path) -> bytes:
+    """A store as it lies on disk, since a backup would first finish its batches."""
+    with Mind.open(home, INTERRUPTED) as mind:
+        mind.ingest([*_LONG_AGO, {"time": "2026-01-01", "text": "A new year."}])
+        mind.sleep(at="2026-01-02")  # for its habits, which the other mind's erase has dropped
+    rows = (Row("week", line, event) for line, event in enumerate(week.events(MONDAY)[:90]))
+    events = [each.event for each in map(Perceive(UTC), rows) if isinstance(each, Percept)]
+    folder = mind_folder(home, INTERRUPTED)
+    with closing(Engine(folder, load_settings(home))) as engine:
+        for third, stages in enumerate([(staged.FILTER, staged.ATTEND), (staged.FILTER,), ()]):
+            staged.cache(engine, events[30 * third : 30 * third + 30])
+            for stage in stages:
+                stage.advance(engine)
+    return (folder / DATABASE_FILE).read_bytes()
+
+
+def _beside_the_minds(home: Path) -> dict[str, Any]:
+    PauseFile(home).pause(None, *PAUSE)
+    token = TokenFile(home).create(Grant(name="reader", mind="default", read_only=True))
+    sources = SourceFolder(home, "default")
+    sources.choose([SOURCE])
+    sources.save_cursor(SOURCE.key, CURSOR)
+    paths = [home / GRANTS_FILE, *sorted(sources.path.iterdir())]
+    return {"token": token, "files": {str(p.relative_to(home)): p.read_text() for p in paths}}
+
+
+def freeze(target: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder)
+        (home / "settings.toml").write_text(SETTINGS)
+        with Mind.open(home) as mind:
+            kept = {"given": _live(mind), "contents": contents(mind)}
+        kept |= _beside_the_minds(home)
+        with closing(Host(home)) as host:
+            back_up(host, target, None)
+        target.with_suffix(".duckdb.gz").write_bytes(gzip.compress(_interrupted(home), mtime=0))
+    target.with_suffix(".json.gz").write_bytes(gzip.compress(json.dumps(kept).encode(), mtime=0))
 
 
 def main() -> None:
     target = FOLDER / f"format-{FORMAT_VERSION}.zip"
     if target.exists():
         sys.exit(f"{target} exists, and a released format's store is never made again")
-    with tempfile.TemporaryDirectory() as folder:
-        home = Path(folder)
-        (home / "settings.toml").write_text(SETTINGS)
-        with Mind.open(home) as mind:
-            _live(mind)
-            expected = contents(mind)
-        with closing(Host(home)) as host:
-            back_up(host, target, None)
-    target.with_suffix(".json").write_text(json.dumps(expected, separators=(",", ":")) + "\n")
+    freeze(target)
 
 
 if __name__ == "__main__":

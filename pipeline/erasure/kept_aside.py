@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from pipeline.home import write_whole
+from pipeline.rejected import kept_lines
 from schemas.intake import Rejection
 from stages.erasing import Selection
 from stages.perceive import salvage
@@ -35,26 +34,13 @@ def sort_out(
     A line whose time cannot be read is dated `undated`; with None, it is in every range.
     """
     result = KeptAside(path, [], [])
-    if not path.exists():
-        return result
-    with path.open("rb") as file:
-        for line in file:
-            rejection = _parsed(line)
-            time = salvage.time_of(rejection.raw, zone) or undated
-            if (time is None or selection.covers(time)) and _mentions(rejection, selection, texts):
-                result.going.append(rejection)
-            else:
-                result.staying.append(line)
+    for line, rejection in kept_lines(path):
+        time = salvage.time_of(rejection.raw, zone) or undated
+        if (time is None or selection.covers(time)) and _mentions(rejection, selection, texts):
+            result.going.append(rejection)
+        else:
+            result.staying.append(line)
     return result
-
-
-def _parsed(line: bytes) -> Rejection:
-    try:
-        return Rejection.model_validate_json(line)
-    except ValidationError:
-        # A crash cut it short.
-        raw = salvage.unescaped(line.decode(errors="replace"))
-        return Rejection(origin="", line=0, cause="", raw=raw)
 
 
 def _mentions(rejection: Rejection, selection: Selection, texts: Sequence[str]) -> bool:

@@ -15,7 +15,8 @@ from pipeline.store.tables import FORMAT_VERSION, TABLES
 
 DATABASE_FILE = "mind.duckdb"
 # Small blocks and row groups keep a young store small, and a point read quick.
-LAYOUT = "BLOCK_SIZE 65536, ROW_GROUP_SIZE 8192"
+# The version is named, or a later DuckDB would write files that another install cannot restore.
+LAYOUT = "BLOCK_SIZE 65536, ROW_GROUP_SIZE 8192, STORAGE_VERSION 'v2.0.0'"
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "threads": 1,

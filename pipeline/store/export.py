@@ -1,15 +1,17 @@
 """A store as files that other programs read: one per table, as JSON Lines or Parquet."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
 from pipeline.store.database import Database, quoted
 from pipeline.store.tables import TABLES
+from schemas.intake import Rejection
 
 ExportFormat = Literal["jsonl", "parquet"]
 
 # Checkpoints and bookkeeping, which mean nothing outside this store.
-_INTERNAL = frozenset({"meta", "remnants", "states", "handoffs", "erased"})
+_INTERNAL = frozenset({"remnants", "states", "handoffs", "erased"})
 _TIME = {
     "parquet": "to_timestamp(time)",
     "jsonl": "strftime(make_timestamp(round(time * 1e6)::BIGINT), '%Y-%m-%dT%H:%M:%S.%fZ')",
@@ -30,16 +32,24 @@ _QUERIES = {
         SELECT memory, source, id AS event, sightings.time, sightings.sitting
         FROM sightings JOIN events ON events.number = event ORDER BY sightings.number
     """,
+    "sleeps": "SELECT number, run::JSON AS run FROM sleeps ORDER BY number",
+    "meta": "FROM meta WHERE key IN ('format', 'model') ORDER BY key",
     "history": "SELECT * EXCLUDE (revision) REPLACE (record::JSON AS record) FROM history",
 }
 
 
 def file_names(format: ExportFormat) -> dict[str, str]:
-    return {table: f"{table}.{format}" for table in TABLES if table not in _INTERNAL}
+    return {table: f"{table}.{format}" for table in (*TABLES, "rejected") if table not in _INTERNAL}
 
 
-def write(db: Database, folder: Path, format: ExportFormat) -> dict[str, int]:
-    """The number of rows in each file."""
+def write(
+    db: Database, rejected: Iterable[Rejection], folder: Path, format: ExportFormat
+) -> dict[str, int]:
+    """The number of rows in each file. `db` must be a copy: it gains a table."""
+    db.rows("CREATE TABLE rejected (origin VARCHAR, line BIGINT, cause VARCHAR, raw VARCHAR)")
+    with db.connection.appender("rejected") as appender:
+        for row in rejected:
+            appender.append_rows([(row.origin, row.line, row.cause, row.raw)])
     written = {}
     for table, name in file_names(format).items():
         query = _QUERIES.get(table, f"SELECT * FROM {table}")

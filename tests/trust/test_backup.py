@@ -1,9 +1,12 @@
 import json
+import shutil
 import threading
 import zipfile
 
+import duckdb
 import pytest
 
+from pipeline.store.database import quoted
 from salience import Mind
 from tests.dumps import dump
 
@@ -88,12 +91,20 @@ def test_a_backup_overwrites_no_other_file(cli, mind, tmp_path):
 def test_exported_events_are_ingested_again_as_they_were(cli, home, tmp_path, format):
     folder = tmp_path / "it's [out]"
     with Mind.open(home) as mind:
-        mind.ingest(EVENTS)
+        mind.ingest([*EVENTS, {"text": "no time"}])
+        with (home / "minds/default/rejected.jsonl").open("ab") as kept:
+            kept.write(b'{"origin":"cut short","raw":"\\ud83d \xe4')
         files = cli.json("export", folder, "--format", format)["files"]
+    rejected = duckdb.execute(
+        f"FROM {quoted(shutil.copy(folder / f'rejected.{format}', tmp_path))}"
+    )
+    first, second = (raw for *_, raw in rejected.fetchall())
+    assert (first, "cut short" in second) == ('{"text": "no time"}', True)
     assert (files[f"events.{format}"], files[f"memories.{format}"]) == (2, 2)
     cli("ingest", folder, "--mind", "copy")
     assert dump(home, "copy") == dump(home)
     if format == "jsonl":
+        assert (folder / "meta.jsonl").read_text().startswith('{"key":"format","value":"1"}')
         second = json.loads((folder / "memories.jsonl").read_text().splitlines()[1])
         assert (second["id"], second["time"]) == ("moment-2", EVENTS[1]["time"])
 

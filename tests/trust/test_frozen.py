@@ -1,5 +1,6 @@
-"""A store of each released format opens whole, and goes on working. These files never change."""
+"""A home of each released format opens whole, and goes on working. These files never change."""
 
+import gzip
 import json
 from contextlib import closing
 from datetime import timedelta
@@ -7,31 +8,95 @@ from datetime import timedelta
 import pytest
 
 from demo import week
+from pipeline.home import write_whole
+from pipeline.privacy import PauseFile
 from pipeline.store.database import Database
-from pipeline.store.tables import FORMAT_VERSION
+from pipeline.store.tables import FORMAT_VERSION, TABLES
+from pipeline.tokens import TokenFile
+from pipeline.watching.state import SourceFolder
 from salience import Mind
 from tools import freeze
 
-COLUMNS = "SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE NOT internal"
+# Rows are written by position, so the order of the columns counts.
+COLUMNS = """SELECT table_name, column_index, column_name, data_type FROM duckdb_columns()
+    WHERE NOT internal ORDER BY ALL"""
+KINDS = {
+    "moment", "schema", "project", "narrative", "dream", "note", "suggestion", "profile",
+    "identity", "belief", "task", "method",
+}  # fmt: skip
+every_format = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_it_opens_whole_and_goes_on(version, cli, home, tmp_path):
-    frozen = freeze.FOLDER / f"format-{version}.zip"
-    cli("restore", frozen)
+@pytest.fixture
+def frozen(version, cli, home):
+    backup = freeze.FOLDER / f"format-{version}.zip"
+    cli("restore", backup)
+    (folder := home / "minds" / freeze.INTERRUPTED).mkdir(mode=0o700)
+    interrupted = gzip.decompress(backup.with_suffix(".duckdb.gz").read_bytes())
+    write_whole(folder / "mind.duckdb", interrupted)
+    return json.loads(gzip.decompress(backup.with_suffix(".json.gz").read_bytes()))
+
+
+def store(home, mind="default"):
+    return closing(Database(home / "minds" / mind / "mind.duckdb"))
+
+
+def like(found, expected):
+    """`found` without the fields that later releases have added."""
+    if isinstance(found, dict) and isinstance(expected, dict):
+        return {key: like(value, expected[key]) for key, value in found.items() if key in expected}
+    if isinstance(found, list) and isinstance(expected, list) and len(found) == len(expected):
+        return list(map(like, found, expected))
+    return found
+
+
+@every_format
+def test_it_opens_whole_and_goes_on(frozen, cli, home, tmp_path):
     with Mind.open(home) as mind:
-        assert freeze.contents(mind) == json.loads(frozen.with_suffix(".json").read_text())
+        assert like(freeze.contents(mind), frozen["contents"]) == frozen["contents"]
         assert "charged twice" in mind.recall("customers charged twice").memories[0].text
         assert mind.now().memories
         assert mind.projects()
 
-        assert mind.ingest(week.events(freeze.MONDAY)).stored == 0
+        assert mind.ingest(frozen["given"]).stored == 0, "a default id has changed"
+        draft = frozen["given"][-1]
+        draft = draft | {"time": "2026-01-10T08:04:00Z", "text": draft["text"] + " two questions"}
+        assert mind.ingest([draft]).moments == 0, "a screen's checkpoint was not read"
         assert mind.ingest(week.events(freeze.MONDAY + timedelta(weeks=1))).stored > 900
         assert {step.state for step in mind.sleep().steps} == {"done"}
         assert cli.json("doctor")["healthy"]
 
-    with (
-        closing(Database(home / "minds/default/mind.duckdb")) as upgraded,
-        closing(Database(tmp_path / "new.duckdb")) as new,
-    ):
-        assert sorted(upgraded.rows(COLUMNS)) == sorted(new.rows(COLUMNS)), "a migration is missing"
+    with store(home) as upgraded, closing(Database(tmp_path / "new.duckdb")) as new:
+        assert upgraded.rows(COLUMNS) == new.rows(COLUMNS), "a migration is missing"
+
+
+@every_format
+def test_batches_left_between_stages_are_finished(frozen, cli, home):
+    assert cli.json("doctor", "--mind", freeze.INTERRUPTED)["healthy"]
+    with store(home, freeze.INTERRUPTED) as db:
+        assert not db.rows("FROM handoffs")
+        assert db.value("SELECT max(time) >= (SELECT max(time) - 900 FROM events) FROM rounds")
+
+
+@every_format
+def test_the_files_beside_the_minds_are_read(frozen, home):
+    for name, text in frozen["files"].items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(text)
+    assert TokenFile(home).find(frozen["token"]).read_only
+    assert PauseFile(home).read().covering("default", freeze.PAUSE[0])
+    sources = SourceFolder(home, "default")
+    assert sources.chosen() == [freeze.SOURCE]
+    assert sources.cursor(freeze.SOURCE.key) == freeze.CURSOR
+
+
+@pytest.mark.parametrize("version", [FORMAT_VERSION])
+def test_the_latest_holds_something_of_everything(frozen, home):
+    with store(home) as db, store(home, freeze.INTERRUPTED) as interrupted:
+        assert {table for table in TABLES if not db.rows(f"FROM {table} LIMIT 1")} == {"handoffs"}
+        assert interrupted.value("SELECT count(DISTINCT stage) FROM handoffs") == 3
+        assert {kind for (kind,) in db.rows("SELECT kind FROM memories")} == KINDS
+        shelves = {row[0] for each in (db, interrupted) for row in each.rows("FROM states")}
+        assert shelves == {"cache", "screens", "filter", "attend", "habits"}
+        assert all(db.rows("SELECT count(COLUMNS(*)) FROM events")[0])
+        assert db.rows("FROM canon WHERE retracted")

@@ -7,7 +7,7 @@ from datetime import tzinfo
 
 from consolidation.wording import clip
 from schemas.memory import MOMENT, PROJECT, SCHEMA, Record
-from schemas.operations.review import CANON_SIGNATURE, Page
+from schemas.operations.canon import CANON_SIGNATURE, Page
 from schemas.times import from_seconds
 from stages.markdown import escaped
 

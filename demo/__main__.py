@@ -61,7 +61,7 @@ def tour(home: Path, monday: date) -> dict[str, list[str]]:
             f"brief {morning}",
         ],
         "Friday ended on an error that was fixed twice before": [
-            f"recall CERTIFICATE_VERIFY_FAILED -k 2 {morning}",
+            f"recall 'certificate verify failed: unable to get local issuer' -k 2 {morning}",
             f"resume orders-db {morning}",
             f"appraise 'make migrate ENV=staging' {morning}",
         ],

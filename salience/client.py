@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 from salience.api import Methods
 from salience.api.messages import as_events
-from salience.api.transport import Transport, encode, route
+from salience.api.transport import ClientError, Transport, encode, route
 
 if TYPE_CHECKING:
     from schemas.intake import Receipt
@@ -47,7 +47,8 @@ class Client(Methods):
     def ingest(self, events: Iterable[Any] | Mapping[str, Any]) -> "Receipt":
         """Store events or chat messages. They are durable and searchable on return."""
         if isinstance(events, str | bytes | os.PathLike):
-            raise TypeError("ingest takes events; to read a file, run `salience ingest PATH`")
+            why = "ingest takes events; to read a file, run `salience ingest PATH`"
+            raise ClientError(why, type="UsageError")
         total = Result(read=0)
         for batch in _batches(as_events(events)):
             receipt = self._ask("events", b"[%b]" % b",".join(batch))

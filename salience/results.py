@@ -4,13 +4,15 @@ from schemas.event import Entity
 from schemas.forgetting import ForgettingScore, Habit, Rediscovered
 from schemas.intake import Fault, Receipt
 from schemas.memory import Memory
+from schemas.operations.appraise import Appraisal, Precedent
 from schemas.operations.beliefs import Appearance, Belief, Believed, Dossier, KnownEntity, Validity
 from schemas.operations.browse import Change, Contest, Present, Summary, Trail
+from schemas.operations.canon import Canon, Page
 from schemas.operations.context import Context
 from schemas.operations.follow import Turn
 from schemas.operations.forgetting import Suppression
 from schemas.operations.identity import Identity, Trait
-from schemas.operations.methods import Appraisal, Fix, FixStep, Precedent
+from schemas.operations.methods import Fix, FixStep
 from schemas.operations.notes import Note, Profile, Told
 from schemas.operations.privacy import Erased, Recording
 from schemas.operations.recall import Answer, Period, Recalled, Suppressed, Why
@@ -21,10 +23,8 @@ from schemas.operations.review import (
     Brief,
     BriefItem,
     BriefSection,
-    Canon,
     Document,
     Gap,
-    Page,
     Project,
     Projects,
     Timeline,

@@ -1,40 +1,22 @@
-"""Methods, and appraisal."""
+"""Listing methods, and the owner's word on them."""
 
-from collections.abc import Sequence
 from typing import Literal
-
-import numpy as np
 
 from pipeline import clock
 from pipeline.engine import Engine
-from pipeline.store import acts, memories, recent_work
-from pipeline.store.recent_work import Result
-from pipeline.work import advice
 from pipeline.work import methods as stored
 from pipeline.work.methods import Known
 from pipeline.work.tasks import of_kind
 from schemas.errors import NotFoundError
-from schemas.memory import MOMENT, Record
 from schemas.operations.methods import (
     AcceptMethod,
-    Appraisal,
-    Appraise,
     Fix,
     ListMethods,
     Methods,
-    Precedent,
     RejectMethod,
 )
-from schemas.times import DAY, iso
-from schemas.work import METHOD, Episode
-from stages.geometry import cosines
-from stages.work import appraisal, methods
-
-_CANDIDATES = 48
-_PRECEDENTS_SHOWN = 5
-_EVENTS_SHOWN = 10
-# What is this much less similar than the closest would weigh next to nothing.
-_BEHIND_CLOSEST = 0.25
+from schemas.work import METHOD
+from stages.work import methods
 
 
 def list_methods(engine: Engine, request: ListMethods) -> Methods:
@@ -65,83 +47,3 @@ def _judge(
         now = clock.now(request.at, engine.zone)
         known.record = stored.store(engine, known, now, f"{ruling} by the owner")
     return stored.described(engine, [known])[0]
-
-
-def appraise(engine: Engine, request: Appraise) -> Appraisal:
-    now = clock.now(request.at, engine.zone)
-    records, likeness = _similar(engine, request.action)
-    until = now + DAY if request.at is None else now
-    results = recent_work.results(engine.db, list(likeness), until) if likeness else []
-    if not results:
-        return Appraisal(level="no evidence")
-    closest = max(likeness[result.moment] for result in results)
-    results = [r for r in results if likeness[r.moment] >= closest - _BEHIND_CLOSEST]
-    risk = appraisal.risk(
-        [appraisal.Case(likeness[r.moment], now - r.time, r.failed) for r in results]
-    )
-    runs = {number: [r for r in results if r.moment == number] for number in likeness}
-    shown = [n for n in runs if runs[n] and not records[n].suppressed][:_PRECEDENTS_SHOWN]
-    failed = {n: last.event for n in shown for last in [r for r in runs[n] if r.failed][:1]}
-    episodes = _episodes(engine, list(failed.values()))
-    fixes = [
-        fix
-        for episode in list(episodes.values())[:1]
-        for fix in advice.for_episode(engine, episode).fixes()
-    ]
-    return Appraisal(
-        level=appraisal.level(risk),
-        risk=risk,
-        failures=sum(result.failed for result in results),
-        successes=sum(not result.failed for result in results),
-        suppressed=sum(records[result.moment].suppressed for result in results),
-        episodes=[
-            _precedent(engine, records[n], likeness[n], runs[n], episodes.get(failed.get(n, 0)))
-            for n in shown
-        ],
-        fixes=fixes,
-    )
-
-
-def _similar(engine: Engine, action: str) -> tuple[dict[int, Record], dict[int, float]]:
-    """Moments that are like the action, the closest first. Suppressed ones are among them."""
-    catalog = engine.catalog
-    moments = catalog.having("kind", MOMENT)
-    if not moments.any():
-        return {}, {}
-    cue = engine.encoder.embed([action])[0]
-    # Those with a valence have an outcome, and must not be crowded out by pages on the subject.
-    masks = (moments, moments & (catalog["valence"] != 0))
-    numbers = np.unique(
-        np.concatenate([engine.vectors.nearest(cue, _CANDIDATES, m) for m in masks])
-    )
-    records = memories.fetch(engine.db, numbers.tolist())
-    closeness = cosines(engine.vectors.get(numbers), cue).tolist()
-    likeness = {
-        number: round(appraisal.similarity(action, records[number].text, cosine), 3)
-        for number, cosine in zip(numbers.tolist(), closeness, strict=True)
-    }
-    ranked = sorted(likeness.items(), key=lambda pair: -pair[1])
-    return records, {n: alike for n, alike in ranked if alike >= appraisal.LEAST_SIMILARITY}
-
-
-def _episodes(engine: Engine, failed: Sequence[int]) -> dict[int, Episode]:
-    around = stored.episodes_around(engine, acts.failures_numbered(engine.db, failed))
-    shown = stored.unsuppressed(engine, around)
-    by_event = {e: episode for episode in shown for e in (episode.command.event, *episode.retries)}
-    return {event: by_event[event] for event in failed if event in by_event}
-
-
-def _precedent(
-    engine: Engine, record: Record, alike: float, runs: Sequence[Result], failure: Episode | None
-) -> Precedent:
-    return Precedent(
-        id=record.id,
-        text=record.text,
-        similarity=alike,
-        failures=sum(run.failed for run in runs),
-        successes=sum(not run.failed for run in runs),
-        last_time=iso(runs[0].time, engine.zone),
-        last_outcome="failure" if runs[0].failed else "success",
-        error=failure and methods.statement(failure),
-        events=[run.id for run in runs[:_EVENTS_SHOWN]],
-    )

@@ -6,22 +6,20 @@ from datetime import date, datetime, time, timedelta, tzinfo
 
 import numpy as np
 
-from consolidation import canon, timeline
+from consolidation import timeline
 from pipeline import clock
 from pipeline.activity import Activity
 from pipeline.brief.morning import Morning
 from pipeline.brief.sections import SECTIONS
 from pipeline.engine import Engine
-from pipeline.store import links, memories, replay, rounds, sleeps
+from pipeline.store import memories, replay, sleeps
 from schemas.memory import PROJECT
 from schemas.operations.review import (
     Block,
     Brief,
     BriefSection,
-    Canon,
     Gap,
     GetBrief,
-    GetCanon,
     GetTimeline,
     ListProjects,
     Project,
@@ -142,18 +140,3 @@ def _by_day(activity: Activity, runs: list[timeline.Run], zone: tzinfo) -> dict[
             days[day.isoformat()] += float((ends.clip(*bounds) - starts.clip(*bounds)).sum())
             day += timedelta(1)
     return {day: round(seconds, 3) for day, seconds in days.items() if seconds}
-
-
-def get_canon(engine: Engine, request: GetCanon) -> Canon:
-    db, catalog = engine.db, engine.catalog
-    standing = {entry.memory: not entry.retracted for entry in rounds.canon(db)}
-    numbers = [number for number, stands in standing.items() if stands]
-    numbers += np.flatnonzero(catalog.having("kind", PROJECT)).tolist()
-    sources = links.sources(db, numbers)
-    fetched = memories.fetch(db, set(numbers).union(*sources.values()))
-    records = {
-        n: record for n, record in fetched.items() if record.recallable and not record.suppressed
-    }
-    published = dict.fromkeys(number for number in sorted(numbers) if number in records)
-    wins = {number: int(catalog["wins"][number]) for number in published}
-    return Canon(pages=canon.pages(records, published, sources, wins, engine.zone))

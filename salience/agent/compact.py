@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 from schemas.marks import GUTTER
 from schemas.memory import Memory
+from schemas.operations.appraise import Appraisal
 from schemas.operations.beliefs import Believed
 from schemas.operations.browse import Trail
 from schemas.operations.context import Context
-from schemas.operations.methods import Appraisal, Fix
+from schemas.operations.methods import Fix
 from schemas.operations.recall import Answer, Recalled
 from schemas.operations.resume import Resumption
 from schemas.operations.review import Timeline

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, cast
 from salience.api.base import Caller, When
 
 if TYPE_CHECKING:
+    from schemas.operations.canon import Canon
     from schemas.operations.forgetting import Suppression
-    from schemas.operations.review import Brief, Canon, Projects, Timeline
+    from schemas.operations.review import Brief, Projects, Timeline
     from schemas.sleep import SleepReport
 
 

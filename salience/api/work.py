@@ -7,7 +7,8 @@ from salience.api.base import Caller, When
 
 if TYPE_CHECKING:
     from schemas.knowledge import Speaker
-    from schemas.operations.methods import Appraisal, Fix
+    from schemas.operations.appraise import Appraisal
+    from schemas.operations.methods import Fix
     from schemas.operations.resume import Resumption
     from schemas.operations.tasks import Task
     from schemas.work import MethodState, TaskState

@@ -1,20 +1,18 @@
-"""`salience backup`, `restore` and `export`."""
+"""`salience backup` and `restore`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
-
-import typer
+from typing import TYPE_CHECKING, Annotated
 
 from salience.cli.app import command
 from salience.cli.options import (
     Yes,
     argument,
 )
-from salience.cli.output import Output, confirm, counted
+from salience.cli.output import confirm, counted
 from salience.cli.session import Session
 
 if TYPE_CHECKING:
-    from schemas.operations.backup import Copied, Exported
+    from schemas.operations.backup import Copied
 
 
 @command("backup", local=True)
@@ -51,22 +49,3 @@ def restore(
 
 def _minds(copied: "Copied") -> str:
     return ", ".join(f"{name} ({counted(count, 'event')})" for name, count in copied.minds.items())
-
-
-@command("export", local=True)
-def export(
-    session: Session,
-    folder: Annotated[Path, argument("Where to write a file per table.", "DIR")],
-    format: Annotated[
-        Literal["jsonl", "parquet"], typer.Option(help="jsonl or parquet.")
-    ] = "jsonl",
-) -> None:
-    """Write everything as JSON Lines or Parquet."""
-    from pipeline.export import export_mind
-
-    session.report(export_mind(session.host, session.mind_name, folder, format), _render_export)
-
-
-def _render_export(out: Output, exported: "Exported") -> None:
-    for name, rows in exported.files.items():
-        out.line(f"{rows:>10,}  {Path(exported.path, name)}")

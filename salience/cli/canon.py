@@ -12,7 +12,7 @@ from salience.cli.output import counted
 from salience.cli.session import Session
 
 if TYPE_CHECKING:
-    from schemas.operations.review import Page
+    from schemas.operations.canon import Page
 
 _PAGE_NAME = re.compile(r"(index|[a-z_]+-[0-9]+)\.md")
 
@@ -41,7 +41,7 @@ def _write(folder: Path, pages: "list[Page]") -> int:
     """Only pages that an earlier run wrote are replaced, or removed once they have left canon."""
     from pipeline.home import make_private, write_whole
     from schemas.errors import UsageError
-    from schemas.operations.review import CANON_SIGNATURE
+    from schemas.operations.canon import CANON_SIGNATURE
 
     present = [path for path in make_private(folder).iterdir() if _PAGE_NAME.fullmatch(path.name)]
     ours = {p.name for p in present if p.read_bytes().rstrip().endswith(CANON_SIGNATURE.encode())}

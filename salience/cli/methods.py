@@ -1,4 +1,4 @@
-"""`salience methods` and `appraise`, and how a fix looks wherever it is offered."""
+"""`salience methods`, and how a fix looks wherever it is offered."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -6,20 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from salience.cli.app import command, group
-from salience.cli.options import (
-    At,
-    argument,
-)
-from salience.cli.output import Output, counted, local_time, one_line
+from salience.cli.output import Output, local_time, one_line
 from salience.cli.session import Session
 
 if TYPE_CHECKING:
-    from schemas.operations.methods import Appraisal, Fix, Methods
+    from schemas.operations.methods import Fix, Methods
 
 methods = group("methods", "What has fixed each error, and how often.")
 
 _LEADS = {"command": "$ ", "corrected": "instead $ ", "edit": "edit ", "commit": "commit "}
-_COLOURS = {"low": "green", "medium": "yellow", "high": "red"}
 _Id = Annotated[str, typer.Argument(help="Such as method-12.")]
 
 
@@ -85,35 +80,3 @@ def accept(session: Session, id: _Id) -> None:
 def reject(session: Session, id: _Id) -> None:
     """Never offer a method again."""
     session.report(session.mind.reject_method(id), _render_method)
-
-
-@command("appraise")
-def appraise(
-    session: Session,
-    action: Annotated[str, argument("A command, or a few words.", "ACTION")],
-    at: At = None,
-) -> None:
-    """Judge an action's risk by how similar ones turned out."""
-    session.report(session.mind.appraise(action, at=at), _render_appraisal)
-
-
-def _render_appraisal(out: Output, appraisal: "Appraisal") -> None:
-    if appraisal.risk is None:
-        out.line("No evidence: nothing like it has a recorded outcome.")
-        return
-    episodes = counted(appraisal.failures + appraisal.successes, "similar episode")
-    out.line(
-        (f"{appraisal.level.capitalize()} risk", f"bold {_COLOURS[appraisal.level]}"),
-        f" ({appraisal.risk:.0%}): {appraisal.failures} of {episodes} went badly",
-    )
-    for case in appraisal.episodes:
-        runs = case.failures + case.successes
-        out.line(one_line(case.text, 120), (f"  {case.id}", "dim"), indent=2)
-        last = f"last a {case.last_outcome} on {local_time(case.last_time)}"
-        out.line((f"failed {case.failures} of {counted(runs, 'time')}, {last}", "dim"), indent=4)
-        if case.error:
-            out.line((one_line(case.error, 200), "red"), indent=4)
-    if appraisal.suppressed:
-        unshown = counted(appraisal.suppressed, "suppressed episode")
-        out.line((f"{unshown} counted, and not shown", "dim"), indent=2)
-    render_fixes(out, appraisal.fixes)

@@ -67,7 +67,10 @@ def timeline(
     at: At = None,
 ) -> None:
     """List a day's blocks of work, in order."""
-    session.report(session.mind.timeline(" ".join(when or ["today"]), at=at), _render_timeline)
+    found = session.mind.timeline(" ".join(when or ["today"]), at=at)
+    session.report(found, _render_timeline)
+    if not (found.blocks or session.as_json) and (last := session.mind.status().last_event):
+        session.out.line(f"The latest day with an event: salience timeline {last[:10]}")
 
 
 def _render_timeline(out: Output, timeline: "Timeline") -> None:

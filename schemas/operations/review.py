@@ -5,8 +5,6 @@ from pydantic import Field
 from schemas.base import Model
 from schemas.operations import Request, When
 
-CANON_SIGNATURE = "<!-- Written by `salience canon`, which replaces or removes this file. -->"
-
 
 class BriefItem(Model):
     text: str
@@ -110,18 +108,3 @@ class ListProjects(Request[Projects]):
     since: When | None = None
     until: When | None = None
     at: When | None = None
-
-
-class Page(Model):
-    name: str
-    text: str
-
-
-class Canon(Model):
-    pages: list[Page]
-
-
-class GetCanon(Request[Canon]):
-    """Schemas and lasting winners, as linked Markdown pages."""
-
-    access = "read"

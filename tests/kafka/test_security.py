@@ -2,17 +2,31 @@
 
 import json
 import shlex
+import ssl
 import subprocess
+import time
 from contextlib import closing
 from itertools import pairwise
 
 import pytest
-from kafka.admin import ACL, ACLOperation, ACLPermissionType, ResourcePattern, ResourceType
+from kafka.admin import (
+    ACL,
+    ACLOperation,
+    ACLPermissionType,
+    ResourcePattern,
+    ResourceType,
+    ScramMechanism,
+    UserScramCredentialUpsertion,
+)
 
+from pipeline.runners.kafka.topics import Topics
+from pipeline.settings import load_settings
+from schemas.errors import BrokerError
 from tests.kafka.rig import Rig
 from tools.kafka.broker import Broker, free_port
 
 NOTE = json.dumps({"time": "2026-01-05T09:00:00Z", "text": "Lentil soup"})
+SCRAM = ["SCRAM-SHA-256", "SCRAM-SHA-512"]
 
 
 @pytest.fixture(scope="module")
@@ -33,11 +47,14 @@ def guarded(kafka_installed, tmp_path_factory):
         "ssl.keystore.location": str(store),
         "ssl.keystore.type": "PKCS12",
         "ssl.keystore.password": "fictional",
-        "sasl.enabled.mechanisms": "PLAIN",
+        "sasl.enabled.mechanisms": ",".join(["PLAIN", *SCRAM]),
         "listener.name.sasl_ssl.plain.sasl.jaas.config": f'{login} user_robin="open-sesame";',
         "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-        "super.users": "User:ANONYMOUS",
+        "super.users": "User:ANONYMOUS;User:wren",
     }
+    for mechanism in SCRAM:
+        module = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
+        properties[f"listener.name.sasl_ssl.{mechanism.lower()}.sasl.jaas.config"] = module
     broker = Broker(folder / "kafka", properties=properties)
     broker.start()
     yield broker, address, certificate
@@ -96,11 +113,30 @@ def test_what_it_prints_is_enough_for_both_clients(rig, cli):
     worker.stop()
 
 
+@pytest.mark.parametrize("mechanism", SCRAM)
+def test_both_clients_log_in_with_scram(rig, cli, monkeypatch, mechanism):
+    monkeypatch.setenv("SALIENCE_KAFKA__SASL_MECHANISM", mechanism)
+    monkeypatch.setenv("SALIENCE_KAFKA__SASL_USERNAME", "wren")
+    with rig.admin() as admin:
+        kind = ScramMechanism[mechanism.replace("-", "_")]
+        credential = UserScramCredentialUpsertion("wren", kind, "open-sesame")
+        assert admin.alter_user_scram_credentials([credential]) == {"wren": None}
+    assert cli.json("ingest", "-", "--kafka", rig.workers_address, stdin=NOTE)["sent"] == 1
+    worker = rig.start().ready()
+    rig.settle()
+    assert rig.read("attended")[0]["memories"][0]["text"] == "Lentil soup"
+    worker.stop()
+
+
 @pytest.mark.parametrize(
     ("setting", "value", "said"),
-    [("SASL_PASSWORD", "guessed", "login"), ("TLS_CA", "", "certificate")],
+    [
+        ("SASL_PASSWORD", "guessed", "refused the login"),
+        ("SASL_MECHANISM", "SCRAM-SHA-256", "refused the login"),
+        ("TLS_CA", "", "certificate"),
+    ],
 )
-def test_a_wrong_password_or_an_unknown_certificate_is_said(
+def test_a_wrong_login_or_an_unknown_certificate_is_said(
     rig, cli, monkeypatch, setting, value, said
 ):
     monkeypatch.setenv("SALIENCE_KAFKA__TLS", "true")
@@ -108,4 +144,18 @@ def test_a_wrong_password_or_an_unknown_certificate_is_said(
     monkeypatch.setenv(f"SALIENCE_KAFKA__{setting}", value)
     done = cli("ingest", "-", "--kafka", rig.workers_address, stdin=NOTE, code=1)
     assert said in done.stderr
+    assert ("cannot reach" in done.stderr) == (setting == "TLS_CA")
     assert "guessed" not in done.stderr
+
+
+def test_a_refusal_is_heard_when_it_is_read_together_with_the_hang_up(rig, home, monkeypatch):
+    monkeypatch.setenv("SALIENCE_KAFKA__SASL_PASSWORD", "guessed")
+    receive = ssl.SSLSocket.recv
+
+    def late(connection, size):
+        time.sleep(0.1)
+        return receive(connection, size)
+
+    monkeypatch.setattr(ssl.SSLSocket, "recv", late)
+    with pytest.raises(BrokerError, match="refused the login"):
+        Topics(load_settings(home).kafka).missing(rig.workers_address)

@@ -10,6 +10,7 @@ from typing import Any
 
 from kafka import errors
 
+from pipeline.runners.kafka.refusals import hear_refusals
 from schemas.errors import BrokerError, UsageError
 from schemas.settings import KafkaSettings
 
@@ -24,9 +25,6 @@ class _LastFailure(logging.Handler):
     cause: BaseException | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
-        # A broker hangs up after it refuses a login, and that says less than the refusal.
-        if isinstance(self.cause, errors.SaslAuthenticationFailedError):
-            return
         for argument in record.args if isinstance(record.args, tuple) else ():
             if isinstance(argument, Exception) and not isinstance(argument, _TIMEOUTS):
                 self.cause = argument
@@ -56,6 +54,7 @@ def client_options(settings: KafkaSettings, brokers: str) -> dict[str, Any]:
 
 def blocking_options(settings: KafkaSettings, brokers: str) -> dict[str, Any]:
     """Arguments for any of kafka-python's clients."""
+    hear_refusals()
     return client_options(settings, brokers) | {
         "bootstrap_timeout_ms": round(settings.timeout_seconds * 1000),
         "reconnect_backoff_max_ms": 1000,
@@ -68,13 +67,13 @@ def explained(brokers: str) -> Iterator[None]:
     _last_failure.cause = None
     try:
         yield
+    except errors.SaslAuthenticationFailedError as error:
+        said = str(error.args[0]).removeprefix("SaslAuthenticationFailedError: ")
+        raise BrokerError(f"Kafka at {brokers} refused the login: {said}") from error
     except errors.KafkaTimeoutError as error:
-        cause = _last_failure.cause or error
-        if isinstance(cause, errors.SaslAuthenticationFailedError):
-            raise BrokerError(f"Kafka at {brokers} refused the login: {cause}") from error
         raise BrokerError(
-            f"cannot reach Kafka at {brokers} ({cause}): "
-            "check the address, the TLS settings and the SASL login"
+            f"cannot reach Kafka at {brokers} ({_last_failure.cause or error}): "
+            "check the address, and whether it wants TLS or SASL"
         ) from error
     except errors.KafkaError as error:
         raise BrokerError(f"Kafka at {brokers} failed: {error}") from error

@@ -22,6 +22,7 @@ class Meter:
     ) -> None:
         self._waiting: Callable[[], Mapping[str, int]] = dict
         self._connected: Callable[[], bool | None] = lambda: None
+        self.stalled_minds: Callable[[], int] = int
         self._kafka = kafka
         self._owned_minds, self._open_minds = owned_minds, open_minds
         self._counts: Counter[str] = Counter()
@@ -57,12 +58,16 @@ class Meter:
         )
         minds.labels("owned").set_function(owned_minds)
         minds.labels("open").set_function(open_minds)
+        minds.labels("stalled").set_function(lambda: self.stalled_minds())
 
     def watch_kafka(
-        self, lag: Callable[[], Mapping[str, int]], connected: Callable[[], bool]
+        self,
+        lag: Callable[[], Mapping[str, int]],
+        connected: Callable[[], bool],
+        stalled_minds: Callable[[], int],
     ) -> None:
         """`lag` gives, for each stage, the messages that wait."""
-        self._waiting, self._connected = lag, connected
+        self._waiting, self._connected, self.stalled_minds = lag, connected, stalled_minds
         prometheus.Gauge(
             "salience_kafka_connected", "0 while the lag may be stale.", registry=self._registry
         ).set_function(connected)
@@ -96,6 +101,7 @@ class Meter:
             connected=self._connected(),
             owned_minds=self._owned_minds(),
             open_minds=self._open_minds(),
+            stalled_minds=self.stalled_minds(),
             lag=sum(stage.lag for stage in stages.values()),
             stages=stages,
             dead_letters=self._dead_letters,

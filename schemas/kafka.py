@@ -1,4 +1,7 @@
-"""The JSON on each topic but the input, which carries events. docs/kafka.md shows examples."""
+"""The JSON on each topic but the input, which carries events.
+
+Other programs read `Attended`, `Reply`, `Published` and `DeadLetter`: these only ever gain fields.
+"""
 
 from typing import Literal
 
@@ -7,7 +10,8 @@ from pydantic import Field
 from schemas.base import Model
 from schemas.event import Event
 from schemas.memory import Memory
-from schemas.messages import Focus, Round, Sighting
+from schemas.messages import Focus, Sighting
+from schemas.operations.recall import Answer
 
 
 class Addressed(Model):
@@ -36,27 +40,22 @@ class Foci(Addressed):
 
 
 class Attended(Addressed):
-    """Attend to Remember, and to whoever else reads the topic."""
+    """Working memory has changed."""
 
-    type: Literal["rounds"] = "rounds"
-    receipt: str | None = None
-    """None when the rounds are in the winner log already."""
-    rounds: list[Round]
+    type: Literal["attended"] = "attended"
     memories: list[Memory] = Field(default_factory=list)
-    """Those that entered working memory in these rounds."""
+    """Those that entered it. A score is an activation."""
     recalled: list[Memory] = Field(default_factory=list)
     """What they brought to mind."""
 
 
-class Reply(Model):
-    """The answer to a query. It shares the attended topic."""
+class Reply(Answer):
+    """The answer to a query, as recall gives it. It shares the attended topic."""
 
     type: Literal["answer"] = "answer"
     mind: str | None
     correlation_id: str
-    outcome: Literal["found", "partial", "none", "error"]
-    memories: list[Memory] = Field(default_factory=list)
-    warnings: list[str] = Field(default_factory=list)
+    outcome: Literal["found", "partial", "none", "error"]  # type: ignore[assignment]
     error: str | None = None
 
 

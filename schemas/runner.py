@@ -19,6 +19,8 @@ class RunnerReport(Model):
     """To Kafka. While it is not, the lag is as last known."""
     owned_minds: int
     open_minds: int
+    stalled_minds: int
+    """Their events wait on Kafka until they are repaired. The log names them."""
     lag: int
     stages: dict[str, StageReport]
     dead_letters: int

@@ -73,6 +73,9 @@ def _render_runner(out: Output, runner: "RunnerReport") -> None:
         away = "" if runner.connected else " (unreachable)"
         facts += [f"Kafka at {runner.kafka}{away}", counted(runner.dead_letters, "dead letter")]
     out.line(("salience run", "bold"), "".join(f" · {fact}" for fact in facts))
+    if runner.stalled_minds:
+        stalled = f"{counted(runner.stalled_minds, 'mind')} stalled: its log says which, and why"
+        out.line((stalled, "red"), indent=2)
     for name, stage in runner.stages.items():
         latency = "" if stage.latency is None else f", {stage.latency:.3f} s from produce"
         lag = (f"lag {stage.lag:,}", "yellow" if stage.lag else "")

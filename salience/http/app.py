@@ -47,7 +47,8 @@ def create_app(resident: Resident) -> FastAPI:
 
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:
-        return {"status": "ok"}
+        # 200 either way: a restart repairs no mind, and would stop the others.
+        return {"status": "degraded" if resident.meter.stalled_minds() else "ok"}
 
     @app.get("/metrics")
     async def prometheus() -> Response:

@@ -79,6 +79,13 @@ def test_any_client_can_produce_and_bad_messages_stall_nothing(rig, cli, home):
     rig.produce([{"cue": "soup"}], "stranger", "queries", headers=[("correlation_id", b"q2")])
     rig.produce([{"cue": "soup", "k": 0, "correlation_id": 3}, b"?"], "ada", "queries")
     assert [m["text"] for m in rig.answer("q1")["memories"]] == ["Lentil soup comes second"]
+    asked = {"cue": "soup on 2026-01-05", "peek": True, "explain": True}
+    rig.produce([asked | {"correlation_id": "q4"}], "ada", "queries")
+    with Mind.open(home, "ada") as ada:
+        direct = ada.recall(**asked).model_dump(mode="json")
+    envelope = {"type": "answer", "mind": "ada", "correlation_id": "q4", "error": None}
+    assert direct["period"]
+    assert rig.answer("q4") == direct | envelope
     assert rig.answer("q2")["outcome"] == "none"
     assert not (home / "minds/stranger").exists()
     assert (rig.answer("3")["outcome"], rig.answer("3")["error"][:2]) == ("error", "k:")
@@ -106,10 +113,30 @@ def test_kcat_with_every_compression_and_an_odd_header_while_others_follow(rig, 
             )
             for follower in followers:
                 assert json.loads(next_line(follower.stdout))["memories"][0]["text"] == text
+        later = rig.read("attended")[0]
+        assert set(later) == {"type", "mind", "memories", "recalled"}
+        later["memories"][0] |= {"text": "From a later release", "new": 1}
+        rig.produce([later | {"type": "unheard of", "mind": "x"}, later], topic="attended")
+        assert json.loads(next_line(followers[1].stdout))["mind"] == "default"
     finally:
         for follower in followers:
             follower.kill()
             follower.communicate()
+
+
+def test_memories_too_large_for_one_message_are_announced_in_several(rig):
+    small = {"num_partitions": 4, "configs": {"max.message.bytes": "300000"}}
+    with rig.admin() as admin:
+        admin.create_topics({rig.topic("attended"): small}, wait_for_metadata=True)
+    worker = rig.start().ready()
+    subjects = ["Lentil soup", "TLS error", "Train times", "Tax form", "Walking boots"]
+    address = "https://example.org/" + "a/" * 40_000
+    rig.produce([[said(text, n, url=f"{address}{n}") for n, text in enumerate(subjects)]])
+    rig.settle()
+    announced = [m for message in rig.read("attended") for m in message["memories"]]
+    assert [memory["text"] for memory in announced] == subjects
+    assert sum(len(memory["url"]) for memory in announced) > 300_000
+    worker.stop()
 
 
 def test_sleep_erase_and_ingest_beside_a_worker_reach_its_answers_and_topics(rig, cli, home):
@@ -143,7 +170,7 @@ def test_sleep_erase_and_ingest_beside_a_worker_reach_its_answers_and_topics(rig
     worker.stop()
 
 
-def test_settings_map_another_topic_from_its_end_and_turn_the_outputs_off(rig, home):
+def test_settings_map_another_topic_from_its_end_and_turn_the_outputs_off(rig, cli, home):
     clicks = f"{rig.prefix}.clicks"
     home.mkdir()
     (home / "settings.toml").write_text(f"""
@@ -179,4 +206,6 @@ def test_settings_map_another_topic_from_its_end_and_turn_the_outputs_off(rig, h
         assert b"Private" not in record.value
     with rig.admin() as admin:
         assert not {rig.topic("queries"), rig.topic("canon")} & set(admin.list_topics())
+    ours = cli("ingest", "-", "--kafka", rig.address, stdin=json.dumps(said("Mine")), code=2)
+    assert "kafka.fields" in ours.stderr
     worker.stop()

@@ -45,7 +45,7 @@ def test_a_clean_run_from_the_command_line(rig, cli, embedded, tmp_path):
         for stage in ("perceive", "cache", "attend", "remember")
     }
     assert taken == {"perceive": events, "cache": events, "attend": rounds, "remember": rounds}
-    assert sum(len(message["rounds"]) for message in rig.read("attended")) == rounds
+    assert _attended(rig) == _entered(expected)
     until(lambda: len(rig.records("canon")) == len(expected["canon"]) > 0, "canon was published")
     worker.stop()
     assert dump(rig.home) == expected
@@ -91,23 +91,26 @@ def test_kill_9_at_seeded_points(created, embedded):
 
     expected = embedded()
     until(lambda: len(_published(rig)) == len(expected["canon"]), "canon was published")
-    entered = {f"moment-{number}" for row in expected["rounds"] for number in row[5]}
-    until(lambda: _attended(rig) == entered, "every winner reached the attended topic")
+    until(lambda: _attended(rig) == _entered(expected), "every winner reached the attended topic")
     worker.stop()
     assert dump(rig.home) == expected
 
 
-def test_an_exception_in_each_stage_ends_the_worker_and_loses_nothing(created, embedded):
+def test_an_exception_in_each_stage_loses_nothing(created, embedded):
     rig, stages = created, ["perceive", "cache", "filter", "attend", "remember"]
     for stage, arrays in zip(stages, _shares(len(stages)), strict=True):
         rig.produce(arrays)
         worker = rig.start(f"raise:{stage}:3")
-        assert worker.wait() == 1
+        if stage == "perceive":  # which belongs to no one mind
+            assert worker.wait() == 1
+        else:
+            until(lambda worker=worker: "'default' has caught up" in worker.log, "it was retried")
+            rig.settle()
+            worker.process.terminate()
+            assert worker.wait() == 0
         assert f"injected into {stage}" in worker.log
-    worker = rig.start().ready()
-    rig.settle()
-    worker.stop()
     assert dump(rig.home) == embedded()
+    assert _attended(rig) == _entered(embedded())
     assert rig.read("dead-letters") == []
 
 
@@ -219,3 +222,7 @@ def _published(rig):
 
 def _attended(rig):
     return {memory["id"] for message in rig.read("attended") for memory in message["memories"]}
+
+
+def _entered(store):
+    return {f"moment-{number}" for row in store["rounds"] for number in row[5]}

@@ -5,35 +5,38 @@ import json
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 from faust.types import Message
 from pydantic import ValidationError
 
 from pipeline import views
 from pipeline.engine import Engine
-from pipeline.owner.resident import NotOursError, Resident
+from pipeline.owner.resident import Resident
 from pipeline.privacy import load_policy
 from pipeline.runners import staged
 from pipeline.runners.kafka.bus import Bus, Outgoing
 from pipeline.runners.kafka.dead_letters import DeadLetters
-from pipeline.runners.kafka.inbound import Received, read_message
+from pipeline.runners.kafka.inbound import Received, mind_of, read_message
 from pipeline.runners.kafka.outbox import Outbox
-from pipeline.runners.kafka.packing import pack
-from pipeline.runners.kafka.queries import CORRELATION
+from pipeline.runners.kafka.packing import pack, pack_attended
+from pipeline.runners.kafka.stalls import Stalls
 from pipeline.runners.kafka.topics import TooLargeError, Topics, partition_of
 from pipeline.store import events as stored_events
 from schemas.errors import describe
-from schemas.event import DEFAULT_MIND, Event, check_mind_name
+from schemas.event import DEFAULT_MIND, Event
 from schemas.intake import Rejection, Skip
-from schemas.kafka import Addressed, Attended, Foci, Moments, Percepts
+from schemas.kafka import Addressed, Foci, Moments, Percepts
 from stages.perceive.stage import Perceive
 
-Body = TypeVar("Body", bound=Addressed)
+Body = TypeVar("Body")
+Inner = TypeVar("Inner", bound=Addressed)
 _PRODUCED = "salience-produced"
 """A header: when the oldest event behind the message was produced, in Unix seconds."""
+_RECEIPT = "salience-receipt"
+"""A header on the attended topic, whose values are public: which rounds Remember is to log."""
 # Minds that a stage works on at once: one waits for the disk, the other computes. Each stage has
 # its own threads, or a mind would wait behind all others' Cache and be put away meanwhile.
 _THREADS = 2
@@ -48,10 +51,10 @@ class _Perceived:
     skips: dict[str, int] = field(default_factory=lambda: defaultdict(int))
 
 
-@dataclass
-class _Delivery(Generic[Body]):
-    produced: float
-    bodies: list[Body] = field(default_factory=list)
+class _Output(NamedTuple):
+    topic: str
+    value: bytes
+    headers: tuple[tuple[str, bytes], ...] = ()
 
 
 class Agents:
@@ -63,6 +66,7 @@ class Agents:
         partitions: int,
         outbox: Outbox,
         dead: DeadLetters,
+        stalls: Stalls,
     ) -> None:
         self._resident = resident
         self._bus = bus
@@ -70,6 +74,7 @@ class Agents:
         self._partitions = partitions
         self._outbox = outbox
         self._dead = dead
+        self._stalls = stalls
         self._zone = resident.settings.zone
         self._policy = load_policy(resident.home, resident.settings)
         self._threads = defaultdict[str, ThreadPoolExecutor](
@@ -85,49 +90,61 @@ class Agents:
         self._resident.meter.stage("perceive", rows, min(map(_produced, batch)))
 
     async def cache(self, batch: Sequence[Message]) -> None:
-        def step(engine: Engine, bodies: list[Percepts]) -> tuple[int, list[Moments]]:
+        async def serve(mind: str, messages: list[Message]) -> None:
+            if mind in self._stalls:
+                self._stalls.keep(mind, messages)
+                return
+            with self._stalls.on_failure(mind, messages):
+                await self.store_events(mind, messages)
+
+        minds = await self._by_mind("cache", batch)
+        await _together(serve(mind, messages) for mind, messages in minds.items())
+
+    async def store_events(self, mind: str, messages: Sequence[Message]) -> None:
+        def step(engine: Engine, bodies: list[Percepts]) -> tuple[int, list[_Output]]:
             events = [event for body in bodies for event in body.events]
             with engine.writing():
                 for body in bodies:
                     stored_events.count_skips(engine.db, body.skips)
                 parcels = staged.cache(engine, events) if events else []
-            sent = [
-                Moments(mind=engine.name, receipt=p.receipt, sightings=p.items) for p in parcels
-            ]
-            return len(events), sent
+            sent = [Moments(mind=mind, receipt=p.receipt, sightings=p.items) for p in parcels]
+            return len(events), [_Output(self._topics.moments, _json(body)) for body in sent]
 
-        await self._advance("cache", batch, Percepts, step, self._topics.moments)
+        await self._advance("cache", mind, messages, self._percepts, step)
 
     async def filter(self, batch: Sequence[Message]) -> None:
-        def step(engine: Engine, bodies: list[Moments]) -> tuple[int, list[Foci]]:
+        def step(engine: Engine, bodies: list[Moments]) -> tuple[int, list[_Output]]:
             parcels = staged.FILTER.advance(engine, {b.receipt: b.sightings for b in bodies})
             sent = [Foci(mind=engine.name, receipt=p.receipt, foci=p.items) for p in parcels]
-            return sum(len(body.sightings) for body in bodies), sent
+            taken = sum(len(body.sightings) for body in bodies)
+            return taken, [_Output(self._topics.focus, _json(body)) for body in sent]
 
-        await self._advance("filter", batch, Moments, step, self._topics.focus)
+        await self._advance_each("filter", batch, partial(_body, Moments), step)
 
     async def attend(self, batch: Sequence[Message]) -> None:
-        def step(engine: Engine, bodies: list[Foci]) -> tuple[int, list[Attended]]:
-            parcels = staged.ATTEND.advance(engine, {b.receipt: b.foci for b in bodies})
-            sent = [Attended(mind=engine.name, receipt=p.receipt, rounds=p.items) for p in parcels]
-            for body in sent if self._topics.settings.attended else ():
-                body.memories, body.recalled = views.attended(engine, body.rounds)
+        def step(engine: Engine, bodies: list[Foci]) -> tuple[int, list[_Output]]:
+            topic, sent = self._topics.attended, []
+            for parcel in staged.ATTEND.advance(engine, {b.receipt: b.foci for b in bodies}):
+                shown = parcel.items if self._topics.settings.attended else []
+                *others, last = pack_attended(engine.name, *views.attended(engine, shown))
+                sent += [_Output(topic, value) for value in others]
+                sent.append(_Output(topic, last, ((_RECEIPT, parcel.receipt.encode()),)))
             return sum(len(body.foci) for body in bodies), sent
 
-        await self._advance("attend", batch, Foci, step, self._topics.attended)
+        await self._advance_each("attend", batch, partial(_body, Foci), step)
 
     async def remember(self, batch: Sequence[Message]) -> None:
-        def step(engine: Engine, bodies: list[Attended]) -> tuple[int, list[Attended]]:
-            if delivered := {body.receipt: body.rounds for body in bodies if body.receipt}:
-                with engine.writing():
-                    owed = self._outbox.owes_rounds(engine)
-                    staged.REMEMBER.advance(engine, delivered)
-                    if not owed:
-                        self._outbox.skip_rounds(engine)
-            return sum(map(len, delivered.values())), []
+        def step(engine: Engine, receipts: list[str]) -> tuple[int, list[_Output]]:
+            before = engine.db.last("round")
+            with engine.writing():
+                # A stalled mind may have rounds whose message was never sent.
+                owed = self._outbox.owes_rounds(engine) or engine.name in self._stalls
+                staged.REMEMBER.advance(engine, dict.fromkeys(receipts, ()))
+                if not owed:
+                    self._outbox.skip_rounds(engine)
+            return engine.db.last("round") - before, []
 
-        rounds = [message for message in batch if _header(message, CORRELATION) is None]
-        await self._advance("remember", rounds, Attended, step, "")
+        await self._advance_each("remember", list(filter(_receipt, batch)), _receipt, step)
 
     def _perceive(
         self, batch: Sequence[Message]
@@ -158,66 +175,87 @@ class Agents:
             came_from = [next(places) for _ in events]
             try:
                 value = b'{"mind":%b,"events":%b}' % (json.dumps(mind).encode(), array)
-                await self._send(topic, mind, value, found.produced)
+                await self._send(mind, _Output(topic, value), found.produced)
             except TooLargeError as error:
                 for event, (message, item) in zip(events, came_from, strict=True):
                     raw = event.model_dump_json(exclude_none=True)
                     await self._dead.send(message, str(error), raw, item)
         if found.skips:
-            value = Percepts(mind=mind, events=[], skips=found.skips).model_dump_json().encode()
-            await self._send(topic, mind, value, found.produced)
+            value = _json(Percepts(mind=mind, events=[], skips=found.skips))
+            await self._send(mind, _Output(topic, value), found.produced)
+
+    async def _by_mind(self, stage: str, batch: Sequence[Message]) -> dict[str, list[Message]]:
+        minds = defaultdict(list)
+        for message in batch:
+            try:
+                mind = mind_of(message.key)
+                if not mind or partition_of(mind, self._partitions) != message.partition:
+                    raise ValueError("it is not on its mind's partition")
+            except ValueError as error:
+                await self._refuse(stage, message, error)
+            else:
+                minds[mind].append(message)
+        return minds
+
+    async def _advance_each(
+        self,
+        stage: str,
+        batch: Sequence[Message],
+        read: Callable[[Message], Body],
+        step: Callable[[Engine, list[Body]], tuple[int, list[_Output]]],
+    ) -> None:
+        async def serve(mind: str, messages: list[Message]) -> None:
+            with self._stalls.on_failure(mind):
+                await self._advance(stage, mind, messages, read, step)
+
+        minds = await self._by_mind(stage, batch)
+        await _together(serve(mind, messages) for mind, messages in minds.items())
 
     async def _advance(
         self,
         stage: str,
-        batch: Sequence[Message],
-        shape: type[Body],
-        step: Callable[[Engine, list[Body]], tuple[int, Sequence[Addressed]]],
-        next_topic: str,
+        mind: str,
+        messages: Sequence[Message],
+        read: Callable[[Message], Body],
+        step: Callable[[Engine, list[Body]], tuple[int, list[_Output]]],
     ) -> None:
         """`step` commits one mind's share, and gives the items taken and the messages to send."""
 
-        def store(mind: str, bodies: list[Body]) -> tuple[int, list[bytes]]:
+        def store() -> tuple[int, list[_Output]]:
             with self._resident.owning(mind) as engine, engine.reading():
-                if shape is not Percepts and self._resident.is_put_away(mind):
+                if stage != "cache" and self._resident.is_put_away(mind):
                     return 0, []  # that finished its handoffs
-                items, sent = step(engine, bodies)
-            return items, [body.model_dump_json().encode() for body in sent]
+                return step(engine, bodies)
 
-        async def serve(mind: str, delivery: _Delivery[Body]) -> None:
-            # After a rebalance nothing of this batch is acknowledged: the new owner gets it.
-            with suppress(NotOursError):
-                items, values = await asyncio.get_running_loop().run_in_executor(
-                    self._threads[stage], store, mind, delivery.bodies
-                )
-                for value in values:
-                    await self._send(next_topic, mind, value, delivery.produced)
-                if items:
-                    self._resident.meter.stage(stage, items, delivery.produced)
-
-        minds: dict[str, _Delivery[Body]] = {}
-        for message in batch:
+        bodies = []
+        for message in messages:
             try:
-                body = self._open(message, shape)
+                bodies.append(read(message))
             except ValueError as error:
-                cause = describe(error) if isinstance(error, ValidationError) else str(error)
-                await self._dead.send(message, f"not from the stage before {stage}: {cause}", None)
-            else:
-                minds.setdefault(body.mind, _Delivery(_produced(message))).bodies.append(body)
-        await _together(serve(mind, delivery) for mind, delivery in minds.items())
+                await self._refuse(stage, message, error)
+        if not bodies:
+            return
+        items, sent = await asyncio.get_running_loop().run_in_executor(self._threads[stage], store)
+        produced = _produced(messages[0])
+        for output in sent:
+            await self._send(mind, output, produced)
+        if items:
+            self._resident.meter.stage(stage, items, produced)
 
-    def _open(self, message: Message, shape: type[Body]) -> Body:
-        body = shape.model_validate_json(message.value or b"")
-        if partition_of(check_mind_name(body.mind), self._partitions) != message.partition:
-            raise ValueError("it is not on its mind's partition")
-        if isinstance(body, Percepts) and not all(e.id and e.time.tzinfo for e in body.events):
+    def _percepts(self, message: Message) -> Percepts:
+        body = _body(Percepts, message)
+        if not all(event.id and event.time.tzinfo for event in body.events):
             raise ValueError(f"events go to {self._topics.events}")
         return body
 
-    async def _send(self, topic: str, mind: str, value: bytes, produced: float) -> None:
-        headers = ((_PRODUCED, repr(produced).encode()),)
+    async def _refuse(self, stage: str, message: Message, error: ValueError) -> None:
+        cause = describe(error) if isinstance(error, ValidationError) else str(error)
+        await self._dead.send(message, f"not from the stage before {stage}: {cause}", None)
+
+    async def _send(self, mind: str, output: _Output, produced: float) -> None:
+        headers = ((_PRODUCED, repr(produced).encode()), *output.headers)
         partition = partition_of(mind, self._partitions)
-        await self._bus.send(Outgoing(topic, mind, value, partition, headers))
+        await self._bus.send(Outgoing(output.topic, mind, output.value, partition, headers))
 
 
 async def _together(jobs: Iterable[Awaitable[None]]) -> None:
@@ -231,6 +269,21 @@ def _received(message: Message) -> Received:
     origin = f"{message.topic}:{message.partition}:{message.offset}"
     headers = list(dict(message.headers or ()).items())
     return Received(origin, message.key, message.value, list(headers), message.timestamp)
+
+
+def _json(body: Addressed) -> bytes:
+    return body.model_dump_json().encode()
+
+
+def _body(shape: type[Inner], message: Message) -> Inner:
+    body = shape.model_validate_json(message.value or b"")
+    if body.mind.encode() != message.key:
+        raise ValueError("its key is not its mind")
+    return body
+
+
+def _receipt(message: Message) -> str:
+    return (_header(message, _RECEIPT) or b"").decode(errors="replace")
 
 
 def _header(message: Message, name: str) -> bytes | None:

@@ -72,6 +72,9 @@ class Bus:
         self._failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._stopping = False
         self._sends_failing = False
+        self.client_options = self._app.client_options
+        self.unfinished: Callable[[], dict[TP, int]] = dict
+        """The first offsets that an agent has put off. The group's do not pass them."""
         self.joined = asyncio.Event()
         """Set once the group has told this worker its partitions."""
         self._app.on_partitions_revoked.connect(self._revoked)
@@ -114,14 +117,12 @@ class Bus:
                 self._sends_failing = False
                 return
 
-    def fail(self, error: BaseException) -> None:
-        """End `run` with this error. Nothing more is handled or acknowledged."""
-        if not self._failure.done():
-            self._failure.set_exception(error)
+    def acknowledge_soon(self) -> None:
+        self._progressed.set()
 
-    async def run(self, stop: asyncio.Event) -> None:
-        """Run the agents until `stop` is set or one of them fails."""
-        jobs = (self._serve(), self._watch_group(), self._commit(), stop.wait())
+    async def run(self, stop: asyncio.Event, *beside: Awaitable[None]) -> None:
+        """Run the agents, and the jobs `beside` them, until `stop` is set or one of them fails."""
+        jobs = (self._serve(), self._watch_group(), self._commit(), stop.wait(), *beside)
         tasks = [asyncio.create_task(self._guard(job)) for job in jobs]
         await asyncio.wait([*tasks, self._failure], return_when=asyncio.FIRST_COMPLETED)
         self._stopping = True
@@ -144,6 +145,11 @@ class Bus:
                 lag[name] += sum(n for tp, n in unfetched.items() if tp.topic == agent.topic)
         return lag
 
+    def _fail(self, error: BaseException) -> None:
+        """End `run` with this error. Nothing more is handled or acknowledged."""
+        if not self._failure.done():
+            self._failure.set_exception(error)
+
     async def _handle(self, batch: Sequence[Message], work: Work) -> None:
         done = self._done  # a rebalance replaces it, and so voids what was in hand
         try:
@@ -155,11 +161,11 @@ class Bus:
                 log.error(
                     "The batch of %d from %s on failed; it will come again.", len(batch), place
                 )
-                self.fail(error)
+                self._fail(error)
             return
         for message in batch:
             done[message.tp] = message.offset + 1
-        self._progressed.set()
+        self.acknowledge_soon()
 
     async def _serve(self) -> None:
         await self._app.start()
@@ -184,7 +190,7 @@ class Bus:
             await job
         except Exception as error:
             if not self._stopping:
-                self.fail(self._explain(error))
+                self._fail(self._explain(error))
 
     def _explain(self, error: Exception) -> Exception:
         if isinstance(error, _FORBIDDEN):
@@ -200,8 +206,10 @@ class Bus:
 
     async def _commit_now(self) -> None:
         self._progressed.clear()
-        if self._done and not await self._app.commit_offsets(dict(self._done)):
-            self._progressed.set()
+        unfinished = self.unfinished()
+        offsets = {tp: min(done, unfinished.get(tp, done)) for tp, done in self._done.items()}
+        if offsets and not await self._app.commit_offsets(offsets):
+            self.acknowledge_soon()
 
     async def _settle(self) -> None:
         if self._batches:

@@ -31,6 +31,6 @@ def attended(
         on_listening()
         for message in consumer:
             try:
-                yield Attended.model_validate_json(message.value or b"")
+                yield Attended.model_validate_json(message.value or b"", extra="ignore")
             except ValidationError:
-                continue  # an answer to someone's query
+                continue  # another type, such as an answer to someone's query

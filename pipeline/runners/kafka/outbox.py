@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from pipeline import views
 from pipeline.engine import Engine
 from pipeline.runners.kafka.bus import Outgoing
+from pipeline.runners.kafka.packing import pack_attended
 from pipeline.runners.kafka.topics import Topics, partition_of
 from pipeline.runners.staged import REMEMBER
 from pipeline.store import rounds
-from schemas.kafka import Attended, Published
+from schemas.kafka import Published
 from schemas.memory import memory_id
 from schemas.times import iso
 
@@ -82,9 +83,9 @@ class Outbox:
             engine.db, _cursor(engine, self._rounds), REMEMBER.parcel_items
         )
         if page:
-            entered, recalled = views.attended(engine, page)
-            body = Attended(mind=engine.name, rounds=page, memories=entered, recalled=recalled)
-            mail.messages.append(self._letter(self._topics.attended, engine, engine.name, body))
+            partition = partition_of(engine.name, self._partitions)
+            for value in pack_attended(engine.name, *views.attended(engine, page)):
+                mail.messages.append(Outgoing(self._topics.attended, engine.name, value, partition))
 
     def _collect_canon(self, engine: Engine, mail: Mail) -> None:
         entries = rounds.canon(engine.db, _cursor(engine, self._canon), _CANON_PAGE)
@@ -94,20 +95,12 @@ class Outbox:
         # One message for each key, since they are sent together and a retry may reorder them.
         for entry in {entry.memory: entry for entry in entries}.values():
             name = memory_id(entry.kind, entry.memory)
-            body = None
+            value = None
             if name in found and not entry.retracted:
                 time = iso(entry.time, engine.zone)
                 body = Published(mind=engine.name, published=time, memory=found[name])
-            key = f"{engine.name}/{name}"
-            mail.messages.append(self._letter(self._topics.canon, engine, key, body))
-
-    def _letter(
-        self, topic: str, engine: Engine, key: str, body: Attended | Published | None
-    ) -> Outgoing:
-        value = None if body is None else body.model_dump_json().encode()
-        inner = topic in self._topics.inner
-        partition = partition_of(engine.name, self._partitions) if inner else None
-        return Outgoing(topic, key, value, partition)
+                value = body.model_dump_json().encode()
+            mail.messages.append(Outgoing(self._topics.canon, f"{engine.name}/{name}", value))
 
 
 def _cursor(engine: Engine, key: str) -> int:

@@ -1,9 +1,11 @@
-"""Many events to a message: Kafka's clients pay by the message, not by the byte."""
+"""Filling messages: clients pay by the message, and topics limit the bytes."""
 
 from collections.abc import Iterator, Sequence
 
 from pipeline.intake import BATCH_ROWS
 from schemas.event import Event
+from schemas.kafka import Attended
+from schemas.memory import Memory
 
 # A quarter of the megabyte that topics usually allow. A larger event travels alone.
 MESSAGE_BYTES = 256 * 2**10
@@ -24,3 +26,16 @@ def pack(events: Sequence[Event]) -> Iterator[tuple[list[Event], bytes]]:
         size += len(part) + 1
     if run:
         yield run, b"[%b]" % b",".join(parts)
+
+
+def pack_attended(mind: str, entered: list[Memory], recalled: list[Memory]) -> list[bytes]:
+    """One message, or several where long titles and addresses would make it too large."""
+    value = Attended(mind=mind, memories=entered, recalled=recalled).model_dump_json().encode()
+    half = (len(entered) + len(recalled)) // 2
+    if len(value) <= MESSAGE_BYTES or not half:
+        return [value]
+    rest = max(0, half - len(entered))
+    return [
+        *pack_attended(mind, entered[:half], recalled[:rest]),
+        *pack_attended(mind, entered[half:], recalled[rest:]),
+    ]

@@ -11,7 +11,7 @@ from pipeline.owner.host import Host
 from pipeline.runners.kafka.connection import blocking_options, explained
 from pipeline.runners.kafka.packing import MESSAGE_BYTES, pack
 from pipeline.runners.kafka.topics import MAX_MESSAGE_BYTES, TooLargeError, Topics
-from schemas.errors import BrokerError
+from schemas.errors import BrokerError, UsageError
 from schemas.event import DEFAULT_MIND, Event
 from schemas.intake import Rejection, Row, Sent
 from schemas.operations.ingest import Absorb
@@ -37,6 +37,11 @@ class Producer:
         zone: tzinfo | None = None,
         on_rejection: Callable[[Rejection], None] | None = None,
     ) -> None:
+        if host.settings.kafka.fields:
+            raise UsageError(
+                "kafka.fields is set, so the workers would misread Salience's own events: "
+                "leave out --kafka, and they go to the mind's owner directly"
+            )
         self.counts = Sent()
         self._host = host
         self._brokers = brokers

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -23,8 +24,10 @@ from schemas.limits import MAX_CUE_CHARACTERS, MAX_ID_CHARACTERS
 from schemas.operations.recall import Recall
 from stages.perceive.redaction import redact
 
-CORRELATION = "correlation_id"
+_CORRELATION = "correlation_id"
 _MAX_QUERY_BYTES = 16 * MAX_CUE_CHARACTERS  # the longest cue, however it is escaped
+
+log = logging.getLogger("salience.kafka")
 
 
 class Queries:
@@ -44,7 +47,7 @@ class Queries:
             try:
                 await self._send(reply)
             except TooLargeError as error:
-                reply.memories, reply.outcome = [], "error"
+                reply.memories, reply.fixes, reply.outcome = [], [], "error"
                 reply.error = f"{error}: ask for a smaller k"
                 await self._send(reply)
             if reply.error:
@@ -53,12 +56,12 @@ class Queries:
             self._resident.meter.stage("query", 1, message.timestamp)
 
     def _answer(self, message: Message) -> Reply:
-        header = dict(message.headers or ()).get(CORRELATION)
+        header = dict(message.headers or ()).get(_CORRELATION)
         place = f"{message.topic}:{message.partition}:{message.offset}"
-        reply = Reply(mind=None, correlation_id=_id(header) or place, outcome="error")
+        reply = Reply(mind=None, correlation_id=_id(header) or place, outcome="error", memories=[])
         try:
             fields = _fields(message.value or b"")
-            reply.correlation_id = _id(fields.pop(CORRELATION, None)) or reply.correlation_id
+            reply.correlation_id = _id(fields.pop(_CORRELATION, None)) or reply.correlation_id
             reply.mind = _mind(message.key, fields.pop("mind", None))
             request = Recall.model_validate(fields)
             if not mind_folder(self._resident.home, reply.mind).exists():
@@ -67,18 +70,22 @@ class Queries:
             answer = self._resident.call(reply.mind, request)
         except ValidationError as error:
             reply.error = describe(error)
-        except SalienceError as error:
+        except Exception as error:
             if self._resident.is_closing:
                 raise  # left for the next worker
-            reply.error = redact(str(error))
+            if isinstance(error, SalienceError):
+                reply.error = redact(str(error))
+            else:
+                # Were it raised, this query would come again and end every worker in turn.
+                log.exception("The query at %s failed.", place)
+                reply.error = f"the worker failed with {type(error).__name__}: its log says more"
         else:
-            reply.outcome, reply.warnings = answer.outcome, answer.warnings
-            reply.memories = list(answer.memories)
+            return reply.model_copy(update=dict(answer))
         return reply
 
     async def _send(self, reply: Reply) -> None:
-        value = reply.model_dump_json(serialize_as_any=True).encode()
-        headers = ((CORRELATION, reply.correlation_id.encode()),)
+        value = reply.model_dump_json().encode()
+        headers = ((_CORRELATION, reply.correlation_id.encode()),)
         await self._bus.send(Outgoing(self._topics.attended, reply.mind, value, None, headers))
 
 

@@ -3,14 +3,18 @@
 import asyncio
 import logging
 
+from faust.types import TP
+
 from pipeline.engine import Engine
-from pipeline.owner.resident import NotOursError, Resident
+from pipeline.owner.resident import Resident
 from pipeline.runners.kafka.agents import Agents
 from pipeline.runners.kafka.bus import Bus
 from pipeline.runners.kafka.dead_letters import DeadLetters
 from pipeline.runners.kafka.outbox import Mail, Outbox
 from pipeline.runners.kafka.queries import Queries
+from pipeline.runners.kafka.stalls import Stalls
 from pipeline.runners.kafka.topics import Topics, partition_of
+from pipeline.runners.staged import drain
 
 # Canon is in no hurry, and a busy mind's entries then share one commit of the cursor.
 _GATHER_SECONDS = 0.2
@@ -28,11 +32,16 @@ class Worker:
         self._outbox = Outbox(topics, self._partitions)
         self._with_mail: set[str] = set()
         self._mail_waits = asyncio.Event()
+        self._posting = asyncio.Lock()
         self._bus = bus = Bus(topics, brokers, self._assigned)
         self.joined = bus.joined
 
         dead = DeadLetters(bus, topics, resident.meter)
-        agents = Agents(resident, bus, topics, self._partitions, self._outbox, dead)
+        self._stalls = stalls = Stalls(
+            resident, bus, lambda mind: TP(topics.percepts, partition_of(mind, self._partitions))
+        )
+        agents = Agents(resident, bus, topics, self._partitions, self._outbox, dead, stalls)
+        self._store_events = agents.store_events
         bus.agent("perceive", topics.events, agents.perceive)
         bus.agent("cache", topics.percepts, agents.cache)
         bus.agent("filter", topics.moments, agents.filter)
@@ -40,16 +49,18 @@ class Worker:
         bus.agent("remember", topics.attended, agents.remember)
         if topics.settings.answers_queries:
             bus.agent("query", topics.queries, Queries(resident, bus, topics, dead))
-        resident.meter.watch_kafka(bus.lag, bus.is_connected)
+        resident.meter.watch_kafka(self._lag, bus.is_connected, stalls.count)
         resident.on_used = self._look_for_mail
 
     async def run(self, stop: asyncio.Event) -> None:
-        """Until `stop` is set. A stage's failure is raised, with its batch unacknowledged."""
-        publishing = asyncio.create_task(self._publish())
-        try:
-            await self._bus.run(stop)
-        finally:
-            publishing.cancel()
+        """Until `stop` is set. A failure that is not one mind's is raised."""
+        retrying = self._stalls.retry_forever(self._finish, self._store_events)
+        await self._bus.run(stop, self._publish(), retrying)
+
+    def _lag(self) -> dict[str, int]:
+        lag = self._bus.lag()
+        lag["cache"] += self._stalls.messages()
+        return lag
 
     def _assigned(self, partitions: set[int]) -> None:
         log.info("This worker has %d of %d partitions.", len(partitions), self._partitions)
@@ -61,15 +72,21 @@ class Worker:
             self._loop.call_soon_threadsafe(self._mail_waits.set)
 
     async def _publish(self) -> None:
-        try:
-            while await self._mail_waits.wait():
-                await asyncio.sleep(_GATHER_SECONDS)
-                self._mail_waits.clear()
-                for mind in list(self._with_mail):
-                    self._with_mail.discard(mind)
+        while await self._mail_waits.wait():
+            await asyncio.sleep(_GATHER_SECONDS)
+            self._mail_waits.clear()
+            for mind in list(self._with_mail):
+                self._with_mail.discard(mind)
+                with self._stalls.on_failure(mind):
                     await self._empty_outbox(mind)
-        except Exception as error:
-            self._bus.fail(error)
+
+    async def _finish(self, mind: str) -> None:
+        def work() -> None:
+            with self._resident.owning(mind) as engine:
+                drain(engine)
+
+        await asyncio.to_thread(work)
+        await self._empty_outbox(mind)
 
     async def _empty_outbox(self, mind: str) -> None:
         def collect() -> Mail:
@@ -81,11 +98,9 @@ class Worker:
                 self._outbox.confirm(engine, mail)
                 return self._outbox.is_behind(engine)
 
-        try:
+        async with self._posting:  # or a memory could overtake its own tombstone
             more = True
             while more:
                 mail = await asyncio.to_thread(collect)
                 await asyncio.gather(*map(self._bus.send, mail.messages))
                 more = await asyncio.to_thread(confirm, mail)
-        except NotOursError:
-            return  # the new owner reads the same cursors

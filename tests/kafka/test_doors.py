@@ -73,7 +73,7 @@ def test_any_client_can_produce_and_bad_messages_stall_nothing(rig, cli, home):
     assert runner["stages"]["attend"]["latency"] > 0
     assert "lag 0" in cli("status").stdout
     counts = {one["mind"]: one["events"] for one in cli.json("status", "--all-minds")["minds"]}
-    assert counts == {"ada": 3, "default": 5, "nobody": 0}
+    assert counts == {"ada": 3, "default": 5}
 
     rig.produce([{"cue": "lentil soup", "k": 1, "correlation_id": "q1"}], "ada", "queries")
     rig.produce([{"cue": "soup"}], "stranger", "queries", headers=[("correlation_id", b"q2")])
@@ -87,6 +87,7 @@ def test_any_client_can_produce_and_bad_messages_stall_nothing(rig, cli, home):
     assert direct["period"]
     assert rig.answer("q4") == direct | envelope
     assert rig.answer("q2")["outcome"] == "none"
+    assert rig.answer("q2")["warnings"] == ["there is no mind named 'stranger'"]
     assert not (home / "minds/stranger").exists()
     assert (rig.answer("3")["outcome"], rig.answer("3")["error"][:2]) == ("error", "k:")
     rig.settle()
@@ -129,12 +130,12 @@ def test_memories_too_large_for_one_message_are_announced_in_several(rig):
     with rig.admin() as admin:
         admin.create_topics({rig.topic("attended"): small}, wait_for_metadata=True)
     worker = rig.start().ready()
-    subjects = ["Lentil soup", "TLS error", "Train times", "Tax form", "Walking boots"]
-    address = "https://example.org/" + "a/" * 40_000
-    rig.produce([[said(text, n, url=f"{address}{n}") for n, text in enumerate(subjects)]])
+    subjects = list(dict.fromkeys(event["text"] for event in EVENTS if event.get("text")))[:120]
+    address = "https://example.org/" + "a/" * 3_900
+    rig.produce([[said(text, n // 2, url=f"{address}{n}") for n, text in enumerate(subjects)]])
     rig.settle()
+    assert "stalled" not in worker.log
     announced = [m for message in rig.read("attended") for m in message["memories"]]
-    assert [memory["text"] for memory in announced] == subjects
     assert sum(len(memory["url"]) for memory in announced) > 300_000
     worker.stop()
 

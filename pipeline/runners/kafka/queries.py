@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from faust.types import Message
 from pydantic import ValidationError
 
-from pipeline.home import mind_folder
 from pipeline.owner.resident import Resident
 from pipeline.runners.kafka.bus import Bus, Outgoing
 from pipeline.runners.kafka.dead_letters import DeadLetters
@@ -63,11 +62,7 @@ class Queries:
             fields = _fields(message.value or b"")
             reply.correlation_id = _id(fields.pop(_CORRELATION, None)) or reply.correlation_id
             reply.mind = _mind(message.key, fields.pop("mind", None))
-            request = Recall.model_validate(fields)
-            if not mind_folder(self._resident.home, reply.mind).exists():
-                reply.outcome = "none"  # asking makes no mind
-                return reply
-            answer = self._resident.call(reply.mind, request)
+            answer = self._resident.call(reply.mind, Recall.model_validate(fields))
         except ValidationError as error:
             reply.error = describe(error)
         except Exception as error:

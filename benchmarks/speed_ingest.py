@@ -1,7 +1,9 @@
 """Events a second, beside the bare embedder and Chroma."""
 
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +19,7 @@ _CALL_EVENTS = 512
 # Chroma does the same work for every frame, and would take ten minutes over all of them.
 _CHROMA_FRAMES = 128
 _BARE_BATCH = 32
+_ROUNDS = 5
 
 Ingest = Callable[[Sequence[Row]], object]
 
@@ -30,36 +33,46 @@ def main(data: Path) -> None:
     windows = read_rows(data / "windows" / "events.jsonl")
     day = list(screen_day(texts))
     _salience(short[:20])
-    header("input", "events", "Salience, a second", "beside", "a second", "ratio", "ratio in CPU")
+    header("input", "events", "a second", "beside", "a second", "ratio (range)", "in CPU time")
     bare = {
         "the bare model, a text a call": _singly,
-        "the bare model, in batches": _batched(),
+        "the bare model, in batches of 32": _batched(),
     }
-    _compare("all-new short texts", short, short, bare)
+    _compare("all-new short texts", short, short, lambda folder: bare)
     for name, events, sample in (
         ("window titles", windows, windows),
         ("the screen day", day, day[:_CHROMA_FRAMES]),
     ):
+        _compare(name, events, sample, lambda folder: {chroma: Chroma(folder).ingest})
+
+
+def _compare(
+    name: str, events: list[Row], sample: list[Row], rivals: Callable[[Path], dict[str, Ingest]]
+) -> None:
+    """They take turns, and each ratio is of two runs that were side by side."""
+    ours, theirs = Timing(), defaultdict(Timing)
+    for _ in range(_ROUNDS):
+        ours.add(_salience, events)
         with tempfile.TemporaryDirectory() as folder:
-            _compare(name, events, sample, {chroma: Chroma(Path(folder)).ingest})
-
-
-def _compare(name: str, events: list[Row], sample: list[Row], rivals: dict[str, Ingest]) -> None:
-    """Salience runs before and after its rivals, and the mean of the two counts."""
-    ours, theirs = Timing(), {rival: Timing() for rival in rivals}
-    ours.add(_salience, events)
-    for rival, ingest in rivals.items():
-        for start in range(0, len(sample), _CALL_EVENTS):
-            theirs[rival].add(ingest, sample[start : start + _CALL_EVENTS])
-    ours.add(_salience, events)
-    rate, cpu_rate = 2 * len(events) / sum(ours.wall), 2 * len(events) / sum(ours.cpu)
+            for rival, ingest in rivals(Path(folder)).items():
+                theirs[rival].add(partial(_in_calls, ingest), sample)
+    scale = len(events) / len(sample)
     for rival, timing in theirs.items():
-        other, other_cpu = len(sample) / sum(timing.wall), len(sample) / sum(timing.cpu)
+        wall, cpu = (
+            scale * np.divide(*pair) for pair in ((timing.wall, ours.wall), (timing.cpu, ours.cpu))
+        )
         print(
-            f"| {name} | {len(events):,} | {rate:,.0f} | {rival} | {other:,.0f} | "
-            f"{rate / other:.2f} | {cpu_rate / other_cpu:.2f} |",
+            f"| {name} | {len(events):,} | {len(events) / ours.median:,.0f} | {rival} | "
+            f"{len(sample) / timing.median:,.0f} | "
+            f"{np.median(wall):.2f} ({wall.min():.2f} to {wall.max():.2f}) | "
+            f"{np.median(cpu):.2f} |",
             flush=True,
         )
+
+
+def _in_calls(ingest: Ingest, events: Sequence[Row]) -> None:
+    for start in range(0, len(events), _CALL_EVENTS):
+        ingest(events[start : start + _CALL_EVENTS])
 
 
 def _salience(events: Sequence[Row]) -> None:

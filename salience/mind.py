@@ -24,7 +24,9 @@ _POLL_SECONDS = 0.25
 class Mind(Methods):
     """Safe to use from several threads, and while other processes use the same mind."""
 
-    def __init__(self, host: Host, name: str) -> None:
+    def __init__(self, host: Host, name: str = DEFAULT_MIND) -> None:
+        if not isinstance(host, Host):
+            raise UsageError("open a mind with Mind.open(home, name)")
         mind_folder(host.home, name)
         self.name = name
         self.home = host.home

@@ -2,6 +2,8 @@
 
 from pydantic import ValidationError
 
+_PLAINLY = {"missing": "is required", "extra_forbidden": "is not a known name"}
+
 
 class SalienceError(Exception):
     """Something failed, and the message says why."""
@@ -41,6 +43,6 @@ def describe(error: ValidationError) -> str:
     for fault in error.errors(include_input=False, include_url=False)[:5]:
         field = ".".join(str(part) for part in fault["loc"])
         message = fault["msg"].removeprefix("Value error, ")
-        message = "is required" if fault["type"] == "missing" else message[0].lower() + message[1:]
+        message = _PLAINLY.get(fault["type"], message[0].lower() + message[1:])
         faults.append(f"{field}: {message}" if field else message)
     return "; ".join(faults)

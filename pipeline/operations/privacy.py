@@ -50,5 +50,6 @@ def privacy_warnings(engine: Engine) -> list[str]:
     warnings = [UNFINISHED_WARNING] if erasure.is_unfinished(engine.db) else []
     state = PauseFile(engine.home).state(engine.name, clock.now(None, engine.zone), engine.zone)
     if state.paused:
-        warnings.append(f"recording is paused until {state.until or '`salience unpause`'}")
+        end = state.until[:16].replace("T", " ") if state.until else "`salience unpause`"
+        warnings.append(f"recording is paused until {end}")
     return warnings

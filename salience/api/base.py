@@ -1,11 +1,11 @@
 """What the method groups have in common."""
 
 from abc import ABC, abstractmethod
-from datetime import datetime
+from datetime import date
 from typing import Any
 
-When = str | float | datetime
-"""ISO 8601, Unix seconds, a datetime, or words such as "yesterday"."""
+When = str | float | date
+"""ISO 8601, Unix seconds, a date or a datetime, or words such as "yesterday"."""
 
 
 class Caller(ABC):

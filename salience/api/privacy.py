@@ -1,6 +1,7 @@
 """Keeping things out of a mind, and taking them out again."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import TYPE_CHECKING, cast
 
 from salience.api.base import Caller, When
@@ -11,9 +12,11 @@ if TYPE_CHECKING:
 
 class PrivacyMethods(Caller):
     def pause(
-        self, duration: float | str | None = None, *, until: When | None = None
+        self, duration: float | str | timedelta | None = None, *, until: When | None = None
     ) -> "Recording":
         """Record nothing for some seconds, a length such as "30m", or until `unpause`."""
+        if isinstance(duration, timedelta):
+            duration = duration.total_seconds()
         return cast("Recording", self._call("pause", duration=duration, until=until))
 
     def unpause(self) -> "Recording":

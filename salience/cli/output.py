@@ -19,6 +19,7 @@ Part = str | tuple[str, str]
 
 # C0 and C1 codes but for tab and newline, and the marks that reorder what follows them.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+NOTHING_YET = "Nothing is recorded yet: start with `salience setup` or `salience ingest PATH`."
 
 
 def harmless(text: str) -> str:

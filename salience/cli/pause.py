@@ -42,9 +42,9 @@ def unpause(session: Session) -> None:
 
 
 def _scope(session: Session) -> str | None:
-    from pipeline.home import mind_folder
-
-    return session.named_mind and mind_folder(session.home, session.named_mind).name
+    if session.named_mind:
+        session.warn_if_absent()
+    return session.named_mind
 
 
 def _render(out: Output, state: "Recording") -> None:

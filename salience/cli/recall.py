@@ -18,7 +18,7 @@ from salience.cli.options import (
     flag,
     option,
 )
-from salience.cli.output import Output, Part, counted, local_time, one_line
+from salience.cli.output import NOTHING_YET, Output, Part, counted, local_time, one_line
 from salience.cli.session import Session
 
 if TYPE_CHECKING:
@@ -62,6 +62,8 @@ def recall(
         explain=explain, at=at, peek=peek,
     )  # fmt: skip
     session.report(answer, _render)
+    if session.is_absent and not session.as_json:
+        session.out.line(NOTHING_YET)
 
 
 def _render(out: Output, answer: "Answer") -> None:

@@ -10,7 +10,7 @@ from salience.cli.options import (
     Until,
     argument,
 )
-from salience.cli.output import Output, counted, local_time, one_line
+from salience.cli.output import NOTHING_YET, Output, counted, local_time, one_line
 from salience.cli.session import Session
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def _render_brief(out: Output, brief: "Brief") -> None:
             (f" · slept {local_time(brief.slept)}" if brief.slept else "", "dim"),
         )
     elif not brief.sections:
-        out.line("Nothing is recorded yet: start with `salience setup` or `salience ingest PATH`.")
+        out.line(NOTHING_YET)
     for section in brief.sections:
         out.line()
         out.line((section.heading, "bold"))

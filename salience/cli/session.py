@@ -61,10 +61,16 @@ class Session:
         self.warn_if_absent()
         return Mind(self.host, self.mind_name)
 
-    def warn_if_absent(self) -> None:
-        from pipeline.home import absence, is_absent
+    @property
+    def is_absent(self) -> bool:
+        from pipeline.home import is_absent
 
-        if self.url or not is_absent(self.home, self.mind_name):
+        return not self.url and is_absent(self.home, self.mind_name)
+
+    def warn_if_absent(self) -> None:
+        from pipeline.home import absence
+
+        if not self.is_absent:
             return
         if (others := self.host.minds()) or self.mind_name != "default":
             self._said = absence(self.mind_name)

@@ -9,7 +9,7 @@ from salience.cli.forgetting import render_score
 from salience.cli.options import (
     flag,
 )
-from salience.cli.output import Output, counted, local_time, warn
+from salience.cli.output import NOTHING_YET, Output, counted, local_time, warn
 from salience.cli.session import Session
 
 if TYPE_CHECKING:
@@ -109,4 +109,4 @@ def _render(out: Output, summary: "Summary") -> None:
     if summary.runner:
         _render_runner(out, summary.runner)
     if not summary.events:
-        out.line("Nothing is recorded yet: start with `salience setup` or `salience ingest PATH`.")
+        out.line(NOTHING_YET)

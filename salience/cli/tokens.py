@@ -27,12 +27,12 @@ def create(
 ) -> None:
     """Make a token. With --mind, it opens that mind alone."""
     from pipeline import clock
-    from pipeline.home import mind_folder
     from pipeline.tokens import TokenFile
     from schemas.times import iso
     from schemas.tokens import Grant
 
-    mind_folder(session.home, session.mind_name)
+    if session.named_mind:
+        session.warn_if_absent()
     name = name or f"token-{secrets.token_hex(3)}"
     zone = session.host.settings.zone
     created = iso(int(clock.now(None, zone)), zone)

@@ -33,6 +33,13 @@ _MIND = {
     "description": "Default: the token's mind, or else `default`.",
     "schema": {"type": "string", "pattern": r"^\w[\w.@+-]{0,63}$"},
 }
+_WHEN = "ISO 8601, a Unix timestamp, or words such as `yesterday`."
+_ALIKE_EVERYWHERE = {
+    "since": f"The start, which is included. {_WHEN}",
+    "until": f"The end, which is not included. {_WHEN}",
+    "at": f"Stands in for now. {_WHEN}",
+    "speaker": "Whose word this is. An agent's token cannot speak as the owner.",
+}
 _CHAT_MESSAGE = {
     "title": "ChatMessage",
     "type": "object",
@@ -54,7 +61,8 @@ def document() -> Json:
     refs = {model: references[model, mode] for model, mode in models}
     refs[Event] = references[Event, "validation"]
     for model, reference in refs.items():
-        for name, words in field_docs(model).items():
+        shared = _ALIKE_EVERYWHERE if model in operations.values() else {}
+        for name, words in (field_docs(model) | shared).items():
             _resolve(schemas, reference)["properties"].get(name, {})["description"] = words
     event = _resolve(schemas, refs[Event])
     event["additionalProperties"] = True

@@ -17,9 +17,6 @@ class Context(Model):
     omitted: dict[str, list[str]]
     warnings: list[str] = Field(default_factory=list)
 
-    def __str__(self) -> str:
-        return self.text
-
 
 class GetContext(Request[Context]):
     """Identity and boundaries, the focus, open commitments, then memories that suit the cue."""
@@ -27,6 +24,7 @@ class GetContext(Request[Context]):
     access = "read"
 
     cue: str | None = Field(default=None, max_length=MAX_CUE_CHARACTERS)
+    """The matter at hand. Default: the current focus."""
     budget: int = Field(default=1000, ge=1, le=1_000_000)
     """In tokens."""
     at: When | None = None

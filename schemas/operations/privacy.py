@@ -57,7 +57,9 @@ class Erase(Request[Erased]):
     since: When | None = None
     until: When | None = None
     everything: bool = False
+    """The whole mind."""
     preview: bool = False
+    """Only count what would go."""
     allow_reimport: bool = False
     """Keep no hashes of what goes. With `everything`, drop those of earlier erases too."""
 

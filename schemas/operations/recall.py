@@ -72,21 +72,31 @@ class Recall(Request[Answer]):
     access = "read"
 
     cue: str = Field(max_length=MAX_CUE_CHARACTERS)
+    """A question, a few words, a pasted error, or only a time."""
     k: int = Field(default=7, ge=1, le=MAX_SEATS)
+    """How many memories at most."""
     since: When | None = None
     until: When | None = None
     app: str | None = None
+    """Seen in this app."""
     kind: str | None = None
+    """This kind of memory."""
     source: str | None = None
+    """Reported by this source."""
     actor: str | None = None
+    """Said or done by this person."""
     tag: str | None = None
+    """Shown by an event with this tag."""
     details: dict[str, str | bool | int | float | None] = Field(default_factory=dict, max_length=20)
     """Keys that an event's `details` must have, and their values. None takes any value."""
     include_suppressed: bool = False
+    """Also what was suppressed."""
     diversity: float | None = Field(default=None, ge=0, le=1)
     """From 0, pure ranking, to 1, the widest spread. Default: the setting `recall.diversity`."""
     max_chars: int | None = Field(default=None, ge=1, le=10**9)
     """The most characters that the memories' texts may have together."""
     explain: bool = False
+    """Say why each won, and whom it suppressed."""
     at: When | None = None
     peek: bool = False
+    """Log no round, and strengthen nothing."""

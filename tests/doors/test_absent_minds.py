@@ -34,6 +34,7 @@ def test_the_command_line_names_the_minds_that_exist(cli, home):
     cli("tell", "Remember that I like figs", "--mind", "work")
     asked = cli("recall", "figs", "--mind", "wrok")
     assert asked.stderr == f"salience: there is no mind named 'wrok' in {home}, only work\n"
+    assert "only work" in cli("pause", "--mind", "wrok").stderr
     assert os.listdir(home / "minds") == ["work"]
 
 

@@ -3,7 +3,7 @@
 import json
 import subprocess
 import time
-from datetime import UTC
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from hypothesis import given, settings
@@ -108,7 +108,10 @@ def test_a_pause_holds_for_every_mind_and_for_later_imports(cli, home):
 
 
 def test_a_timed_pause_of_one_mind_ends_by_itself(mind, home):
-    assert mind.pause(duration=600).until
+    for length in (600, "10m", timedelta(minutes=10)):
+        paused = mind.pause(length)
+        left = datetime.fromisoformat(paused.until) - datetime.now(UTC)
+        assert timedelta(minutes=5) < left <= timedelta(minutes=10)
     events = [{"time": time.time() + delay, "text": str(delay)} for delay in (300, 900)]
     assert mind.ingest(events).stored == 1
     with Mind.open(home, "other") as other:

@@ -3,6 +3,7 @@
 Embedding a million texts would take an hour. Each text here joins halves of two real turns and a
 made-up rare word, and its vector mixes the halves' real vectors with noise. Cache stores the events
 as it would any others, and the winner log gets a round for each, won by the latest seven.
+Then the mind sleeps, since recall has more to do in one that has.
 """
 
 import json
@@ -125,6 +126,8 @@ def store(data: Path, events: int) -> Path:
             _store(engine, rows)
             if number % 50 == 0:
                 print(f"building {home}: {number * PAGE:,} events", file=sys.stderr)
+        print(f"building {home}: sleeping", file=sys.stderr)
+        mind.sleep()
     finished.touch()
     return home
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pipeline import clock
 from pipeline.engine import Engine
-from pipeline.store import sightings
+from pipeline.store import links, sightings
 from pipeline.store.sightings import EVERYTHING, Scope
 from schemas.memory import MOMENT, NARRATIVE
 from schemas.operations.recall import Recall
@@ -52,7 +52,14 @@ class Filters:
         if scope == EVERYTHING:
             return self.visible
         mask = np.zeros(len(self.visible), np.bool_)
-        mask[sightings.in_scope(self._engine.db, scope, self._derived)] = True
+        db, catalog = self._engine.db, self._engine.catalog
+        mask[sightings.in_scope(db, scope)] = True
+        if self._derived:
+            graph = links.graph(db)
+            derived = np.flatnonzero((catalog["kind"] > 0) & ~catalog.having("kind", MOMENT))
+            if len(baseless := graph.without_sources(derived)):
+                mask[sightings.unsighted_in_scope(db, scope, baseless)] = True
+            graph.reach_upwards(mask)
         return mask & self.visible
 
     def during(self, since: float | None, until: float | None) -> Scope:

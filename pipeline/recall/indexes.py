@@ -53,10 +53,10 @@ class StoredHoldings:
         self.catalog = engine.catalog
         self.chronology = engine.library.chronology
 
-    def families(self, numbers: Numbers) -> dict[int, list[int]]:
+    def families(self, numbers: Numbers) -> dict[int, Numbers]:
         if not has_derived(self._engine):
             return {}
-        return links.families(self._engine.db, numbers, _MOST_SOURCES)
+        return links.graph(self._engine.db).families(numbers, _MOST_SOURCES)
 
     def texts(self, numbers: Numbers) -> list[str]:
         texts = {n: self._words.text(n) if self._words else None for n in numbers.tolist()}

@@ -1,8 +1,26 @@
 """The `links` table: from a derived memory to its sources."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from weakref import WeakKeyDictionary
 
 from pipeline.store.database import Database, listed
+from pipeline.store.link_graph import LinkGraph
+
+# A failed transaction and an erase each replace the Database, and so drop its graph.
+_graphs: WeakKeyDictionary[Database, LinkGraph] = WeakKeyDictionary()
+
+
+def graph(db: Database) -> LinkGraph:
+    if db not in _graphs:
+        _graphs[db] = LinkGraph(db)
+    return _graphs[db]
+
+
+def _note(db: Database, memory: int, sources: Iterable[int], keep: bool) -> None:
+    if (known := _graphs.get(db)) is not None:
+        known.replace(memory, [*known.sources(memory), *sources] if keep else sources)
+        if known.is_stale:
+            del _graphs[db]
 
 
 def replace(db: Database, sources: Mapping[int, Sequence[int]]) -> None:
@@ -16,11 +34,15 @@ def replace(db: Database, sources: Mapping[int, Sequence[int]]) -> None:
         for place, source in enumerate(dict.fromkeys(numbers))
     ]
     db.append("links", rows)
+    for memory, numbers in sources.items():
+        _note(db, int(memory), dict.fromkeys(numbers), keep=False)
 
 
 def add(db: Database, rows: Sequence[tuple[int, int, int]]) -> None:
-    """Each is a memory, one more source of it, and that source's place."""
+    """Each is a memory, one more source of it, and that source's place, which is the last."""
     db.append("links", rows)
+    for memory, source, _ in rows:
+        _note(db, memory, [source], keep=True)
 
 
 def sources(db: Database, memories: Iterable[int]) -> dict[int, list[int]]:
@@ -32,17 +54,6 @@ def sources(db: Database, memories: Iterable[int]) -> dict[int, list[int]]:
 def parents(db: Database, memories: Iterable[int]) -> dict[int, list[int]]:
     return _grouped(
         db, f"SELECT source, memory FROM links WHERE source IN {listed(memories)} ORDER BY memory"
-    )
-
-
-def families(db: Database, memories: Iterable[int], most: int) -> dict[int, list[int]]:
-    """For these memories and their parents, the most telling sources, and any of these."""
-    these = listed(memories)
-    return _grouped(
-        db,
-        f"""SELECT memory, source FROM links
-        WHERE memory IN (SELECT memory FROM links WHERE source IN {these} OR memory IN {these})
-        AND (place < {most} OR source IN {these}) ORDER BY place, memory""",
     )
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pipeline.store.database import Database, bound
+from pipeline.store.database import Database, bound, listed
 from schemas.messages import Sighting, StoredEvent
 from stages.geometry import Numbers, Scores
 
@@ -106,21 +106,23 @@ def latest(db: Database, scope: Scope, present: float) -> float | None:
     return time
 
 
-def in_scope(db: Database, scope: Scope, derived: bool) -> Numbers:
-    """The memories with a sighting in scope. With `derived`, also those that rest on one of them,
-    and those that rest on nothing and are in scope themselves."""
+def in_scope(db: Database, scope: Scope) -> Numbers:
+    """The memories with a sighting in scope."""
     condition, parameters = scope.condition()
     sql = f"SELECT DISTINCT memory FROM sightings WHERE {condition}"
-    if derived:
-        own, values = scope.own_condition()
-        parameters += values
-        sql = f"""WITH RECURSIVE reached(memory) AS (
-            ({sql} UNION SELECT number FROM memories
-                ANTI JOIN links ON links.memory = number
-                WHERE kind <> 'moment' AND {own} AND number NOT IN (SELECT memory FROM sightings))
-            UNION SELECT links.memory FROM links JOIN reached ON links.source = reached.memory
-        ) SELECT memory FROM reached"""
     numbers: Numbers = db.arrays(sql, *parameters)["memory"]
+    return numbers
+
+
+def unsighted_in_scope(db: Database, scope: Scope, memories: Iterable[int]) -> Numbers:
+    """Those of these that no event stated, and that are in scope themselves."""
+    condition, parameters = scope.own_condition()
+    these = listed(memories)
+    numbers: Numbers = db.arrays(
+        f"SELECT number FROM memories WHERE number IN {these} AND {condition}"
+        f" AND number NOT IN (SELECT memory FROM sightings WHERE memory IN {these})",
+        *parameters,
+    )["number"]
     return numbers
 
 

@@ -35,10 +35,12 @@ def families_of(search: Search, seeds: Numbers, shares: Scores) -> list[Family]:
     kinds = catalog.codes["kind"]
     share = dict(zip(seeds.tolist(), shares.tolist(), strict=True))
     families = []
-    for parent, listed in search.holdings.families(seeds).items():
+    for parent, sources in search.holdings.families(seeds).items():
         if search.visible[parent]:
-            heat = sum(share[number] for number in sorted(share.keys() & {parent, *listed}))
-            kind, sources = catalog["kind"][parent], np.array(listed, np.int64)
+            heat = sum(
+                share[number] for number in sorted(share.keys() & {parent, *sources.tolist()})
+            )
+            kind = catalog["kind"][parent]
             lends_to = sources[:_NARRATIVE_SOURCES] if kind == kinds.get(NARRATIVE) else sources
             families.append(Family(parent, sources, heat, kind == kinds.get(PROJECT), lends_to))
     return sorted(families, key=lambda family: (-family.heat, family.parent))[:_FAMILIES]

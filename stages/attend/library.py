@@ -69,7 +69,7 @@ class Holdings(Protocol):
     @property
     def chronology(self) -> Chronology: ...
 
-    def families(self, numbers: Numbers, /) -> dict[int, list[int]]:
+    def families(self, numbers: Numbers, /) -> dict[int, Numbers]:
         """The sources of these memories, and of those that these are sources of."""
 
     def texts(self, numbers: Numbers, /) -> list[str]: ...

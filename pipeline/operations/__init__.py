@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 import schemas.operations
+from pipeline.home import mind_folder
 from schemas.errors import NotFoundError, UsageError, describe
 from schemas.operations import Request, Result
 
@@ -77,5 +78,7 @@ def carry_out(engine: "Engine", request: Request[Result]) -> Result:
     if request.operation() in _WARNED_OF_STALE_SOURCES:
         from pipeline.watching.staleness import stale_sources
 
-        vars(result)["warnings"] += stale_sources(engine.folder, time.time())
+        vars(result)["warnings"] += stale_sources(
+            mind_folder(engine.home, engine.name), time.time()
+        )
     return result

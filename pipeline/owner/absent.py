@@ -1,5 +1,6 @@
 """A mind that does not exist. It answers as an empty one, and is not created by being asked."""
 
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -7,20 +8,25 @@ from typing import cast
 
 from pipeline.engine import Engine
 from pipeline.home import absence, make_private, mind_folder
-from pipeline.operations import carry_out
 from pipeline.settings import Settings
 from schemas.event import DEFAULT_MIND
 from schemas.operations import Request, Result
 from schemas.operations.follow import Follow, Turns
 
 
-def answer_as_empty(home: Path, mind: str, request: Request[Result], settings: Settings) -> Result:
+def answer_as_empty(
+    home: Path,
+    mind: str,
+    request: Request[Result],
+    settings: Settings,
+    carry_out: Callable[[Engine, Request[Result]], Result],
+) -> Result:
     if isinstance(request, Follow):  # asked several times a second
         return cast("Result", Turns(cursor=0, turns=[]))
     with TemporaryDirectory(prefix="salience-") as scratch:
         folder = make_private(mind_folder(Path(scratch), mind))
         with closing(Engine(folder, settings)) as engine:
-            engine.home = home  # for its pauses
+            engine.home = home  # for its pauses and its sources
             result = carry_out(engine, request)
     if mind != DEFAULT_MIND and "warnings" in vars(result):
         vars(result)["warnings"].append(absence(mind))

@@ -71,7 +71,7 @@ class Host:
             if request.access == "read":
                 from pipeline.owner.absent import answer_as_empty
 
-                return answer_as_empty(self.home, mind, request, self.settings)
+                return answer_as_empty(self.home, mind, request, self.settings, self._carry_out)
             if mind != DEFAULT_MIND:
                 raise NotFoundError(f"nothing was done, since {absence(mind)}")
         if isinstance(request, Sleep):

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from demo import week
+from salience import Mind
 from schemas.marks import PAGE_TITLE
 
 VIEWS = ["search", "now", "timeline", "palace", "brief", "notes", "forget"]
@@ -250,7 +251,9 @@ def test_the_theme_follows_the_system_until_it_is_chosen(visit):
     expect(page.locator("html")).to_have_css("background-color", "rgb(247, 243, 234)")
 
 
-def test_another_mind_can_be_chosen(visit):
+def test_another_mind_can_be_chosen(visit, site):
+    with Mind.open(site.home) as empty:
+        empty.status()
     page, _ = visit("search")
     expect(page.locator(".funnel")).to_be_visible()
     page.get_by_label("Mind").select_option("default")

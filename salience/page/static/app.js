@@ -48,7 +48,7 @@ async function showView(again = false) {
   main.dataset.view = view;
   main.ariaBusy = null;
   showNavigation(view, overview);
-  if (overview) offerMinds(names, overview.mind);
+  if (overview) offerMinds([...new Set([...names, overview.mind])], overview.mind);
   fill(main, content);
   if (isAnother) {
     scrollTo(0, 0);

@@ -44,6 +44,8 @@ class _Mapper:
     def __init__(self) -> None:
         self._app: str | None = None
         self._title: str | None = None
+        self.session_start: float | None = None
+        """What a normalised event gives as its time, unless its file was renamed."""
 
     def __call__(self, record: Fields) -> Fields:
         event = record if "event_type" in record else _normalised(record)
@@ -55,6 +57,8 @@ class _Mapper:
         fields = present(source=source, kind="window", app=self._app, title=title)
         if kind == "traversal" or source != "caret":
             fields["time"] = unix_microseconds(event["timestamp_ms"]) // 1000 / 1000
+        elif event.get("timestamp_ms"):
+            self.session_start = unix_microseconds(event["timestamp_ms"]) // 1000 / 1000
         if kind == "traversal" and (text := tree_text(event.get("elements") or [])):
             return fields | {"kind": "snapshot", "text": text}
         if kind == "system":
@@ -95,10 +99,9 @@ def _normalised(record: Fields) -> Fields:
 
 def _read(source: Input, options: ReadOptions) -> Iterator[Row]:
     waiting: Spool[Row] = Spool()
-    last = None
-    damage = None
+    mapper, last, damage = _Mapper(), None, None
     try:
-        for row in map_records(source, records(source), _Mapper()):
+        for row in map_records(source, records(source), mapper):
             if not isinstance(row.fields, dict):
                 yield row
             elif "time" not in row.fields:
@@ -110,7 +113,8 @@ def _read(source: Input, options: ReadOptions) -> Iterator[Row]:
                 yield row
     except DamagedInput as error:
         damage = error
-    yield from (_dated(row, last or _session_start(source), "") for row in waiting.drain())
+    last = last or mapper.session_start or _session_start(source)
+    yield from (_dated(row, last, "") for row in waiting.drain())
     if damage:
         raise damage
 

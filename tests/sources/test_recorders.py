@@ -42,6 +42,11 @@ def test_raw_caret_events_take_the_time_of_the_next_traversal(read):
     assert len(result.skips) == 2
 
 
+def test_a_caret_session_with_no_traversal_keeps_its_date_when_the_file_is_copied(read):
+    switch = {"timestamp_ms": 1767603600000, "event_type": "app_switch", "app_name": "Mail"}
+    assert read(jsonl(switch)).of("time") == ["2026-01-05 09:00:00"]
+
+
 def test_normalised_caret_events_dated_zero_keep_their_place(read):
     def one(milliseconds, kind, app):
         return {

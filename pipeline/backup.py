@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pipeline import snapshots
-from pipeline.home import make_private, mind_folder, mind_names, write_whole
+from pipeline.home import absence, make_private, mind_folder, mind_names, write_whole
 from pipeline.owner.host import Host
 from pipeline.privacy import PAUSES_FILE
 from pipeline.rejected import REJECTED_FILE
@@ -31,7 +31,7 @@ def back_up(host: Host, path: Path, only: str | None) -> Copied:
     """Write every mind, or `only` one. An earlier backup is replaced once this is whole."""
     minds = [name for name in mind_names(host.home) if only in (None, name)]
     if not minds:
-        raise NotFoundError(f"{host.home} holds no mind" + (f" named {only!r}" if only else ""))
+        raise NotFoundError(absence(only) if only else f"{host.home} holds no mind")
     if path.exists() and not _is_backup(path):
         raise UsageError(f"{path} exists and is not a backup: name a new file")
     unfinished = make_private(path.absolute().parent) / f"{path.name}.{os.getpid()}.new"

@@ -6,7 +6,7 @@ from pathlib import Path
 import duckdb
 
 from pipeline import snapshots
-from pipeline.home import make_private, mind_names
+from pipeline.home import absence, make_private, mind_names
 from pipeline.owner.host import Host
 from pipeline.rejected import REJECTED_FILE, kept_lines
 from pipeline.store import export
@@ -17,7 +17,7 @@ from schemas.operations.backup import Exported
 
 def export_mind(host: Host, mind: str, folder: Path, format: export.ExportFormat) -> Exported:
     if mind not in mind_names(host.home):
-        raise NotFoundError(f"{host.home} holds no mind named {mind!r}")
+        raise NotFoundError(absence(mind))
     for name in export.file_names(format).values():
         if (folder / name).exists():
             raise UsageError(f"{folder / name} exists already: name a new or empty folder")

@@ -6,6 +6,7 @@ from contextlib import closing
 
 from pipeline import snapshots
 from pipeline.engine import Engine
+from pipeline.index.word_faults import await_words
 from pipeline.rejected import REJECTED_FILE
 from pipeline.store import events
 from pipeline.store.database import DATABASE_FILE, Database
@@ -43,4 +44,5 @@ def adopt_snapshot(engine: Engine, request: AdoptSnapshot) -> Snapshot:
         (folder / REJECTED_FILE).replace(engine.folder / REJECTED_FILE)
     for index in ("vectors", "words"):
         shutil.rmtree(engine.folder / index, ignore_errors=True)
+    await_words(engine.folder / "words")
     return Snapshot(folder=request.folder, events=count)

@@ -50,8 +50,4 @@ KEPT_SHELVES = (
     # Filter forgets the erased moments itself.
     "filter",
 )
-EMPTIED_SHELVES = (
-    "habits",
-    "screens",
-)
-"""A shelf that is in neither list is emptied too."""
+"""Every other shelf is emptied."""

@@ -33,7 +33,8 @@ def test_a_restored_home_is_the_same_and_answers(cli, home, tmp_path):
     for name in ("settings.toml", "minds/ada/rejected.jsonl"):
         assert (other / name).read_text() == (home / name).read_text()
     with Mind.open(other) as mind:
-        assert mind.recall("TLS handshake").memories[0].events == ["a"]
+        answer = mind.recall("TLS handshake")
+        assert (answer.memories[0].events, answer.warnings) == (["a"], [])
 
 
 def test_both_work_while_the_owner_takes_events(cli, mind, tmp_path):

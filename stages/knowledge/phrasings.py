@@ -152,6 +152,13 @@ _IN_PASSING = Pattern(r"\b(?:remember|forget)\b(?! that\b(?! you)| this| ?:)")
 _POINTS_OUT = Pattern(r"note|(?:keep|bear) in mind")
 _OF_THE_MOMENT = Pattern(r"""^(?:this|these)\b(?! (?:year|quarter|term|semester))|, so\b
     |\b(?:yet|so far|for now|today|i(?:'ve| have)? just|i haven'?t)\b""")
+# "Save this, I need it tomorrow" says why something else is to be kept.
+_GIVES_A_REASON = Pattern(r"""^ for later\b|\bi(?:'ll| will| might| may| have to| need to| must)\b
+    |\b(?:need|want|use|read|lose|finish) (?:it|this|that|them)\b""")
+# "Remember to be kind is her motto" has the request as its subject.
+_IS_SPOKEN_OF = Pattern(
+    r"(?:(?!(?:that|what|wh\w+|how|if|unless|until|before|after|sure)\b)\S+ )+(?:is|was)\b"
+)
 _CONDITION = any_word(r"if|when(?:ever)?|unless|until|not|never|\w+n't")
 _FOR_ELSEWHERE = Pattern(r"\b(?:to|in|into|on) (?:the|this|that|my|our) \w+(?: \w+)?$")
 _TOPIC = Pattern(
@@ -253,6 +260,7 @@ def _after_verb(
             accepted = is_clause(fact) and (personal or not is_reminiscence(fact))
         else:
             accepted = personal or (announced and (" " in said or is_clause(fact)))
+            accepted &= announced or not _GIVES_A_REASON.within(own[verb.end() :])
             # "Save my work" and "Note my changes are in the branch" are not about memory.
             accepted &= " " in said or announced
     elif announced or naming:
@@ -265,7 +273,8 @@ def _after_verb(
         return _request(text[joint.end() :], polite, doubtful=may_be_noun_phrase(fact))
     elif verbs is _REMEMBERS and (order := _INFINITIVE.starts(fact)):
         fact = fact[order.end() :] if not order["adverb"] else fact
-        return _request(fact, polite, doubtful=not is_standing_instruction(fact))
+        is_order = is_standing_instruction(fact) and not _IS_SPOKEN_OF.starts(fact)
+        return _request(fact, polite, doubtful=not is_order)
     elif joint["mark"]:
         accepted = is_clause(fact) or is_standing_instruction(fact)
     else:

@@ -51,6 +51,10 @@ def any_word(choices: str) -> Pattern:
     return Pattern(rf"(?<![\w-])(?:{choices})(?!\w)")
 
 
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 def plain(text: str) -> str:
     return text.translate(_PLAIN)
 

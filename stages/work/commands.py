@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
+from stages.knowledge.wording import word_set
 from stages.work.errors import words_of
 
 _LONGEST = 2_000
@@ -54,29 +55,9 @@ _CHATTER = re.compile(r"-[vqsx]+|--verbose|--quiet|--debug|2>&1")
 _NARROWS = re.compile(r"-k|-run|--(?:deselect|ignore|filter|grep|only|lf|testNamePattern)\b.*")
 _NEAR_SPELLING = 0.66
 # Too common in commands and errors to tie one to the other.
-_COMMON = frozenset(
-    [
-        "sudo",
-        "usr",
-        "bin",
-        "lib",
-        "home",
-        "etc",
-        "var",
-        "run",
-        "not",
-        "no",
-        "file",
-        "install",
-        "failed",
-        "found",
-        "src",
-        "py",
-        "js",
-        "com",
-        "org",
-    ]
-)
+_COMMON = word_set("""
+    sudo usr bin lib home etc var run not no file install failed found src py js com org
+""")
 
 
 class Command:

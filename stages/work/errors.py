@@ -14,6 +14,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from stages.knowledge.wording import word_set
 from stages.work.trouble import asks, error_lines, plain_lines, tells_of_trouble
 
 # Fewer words than this say too little to be recognised within a longer text.
@@ -31,7 +32,8 @@ _TOKEN = re.compile(
     |(?P<url>[a-z][a-z+]{1,12}://[^\s'"`<>)]+)
     |(?P<address>(?:\d{1,3}(?:\.\d{1,3}){3}|localhost|\[?::1?\]?)(?::(?P<port>\d{2,5}))?(?![\w.]))
     |(?P<version>(?<![a-z])v?\d+(?:\.\d+)+[\w.+-]*)
-    |(?P<name>[\w.~@/\\+-]*\w)(?P<place>(?::\d+)+\b|\(\d+,\d+\))?""",
+    |(?P<name>[\w.~@/\\+-]*\w)
+        (?P<place>(?::\d+)+\b|\(\d+,\d+\)|(?:(?<=\.\w\w)|(?<=\.\w\w\w))(?:\ on)?\ line\ \d+)?""",
     re.VERBOSE,
 )
 # What would otherwise pass for part of a name: the sign before a version, and a pod's suffix.
@@ -39,6 +41,11 @@ _AFFIX = re.compile(r"(?:@|==)(?=v?\d+\.\d)|-[0-9a-f]{8,10}-[a-z0-9]{5}\b")
 _CODE_BEFORE = re.compile(r"(?:port|code|status|signal|http\S*|error|returned)\W{0,3}$")
 _COMPARES = re.compile(r"assert|\bexpected\b.*\d|\breceived\b")
 _SOURCE_FILE = re.compile(r"(?<![\w.-])[\w.-]+\.[a-z]{1,4}(?=:\d|::|\(\d|\", line)")
+# In other errors a path says only where it happened, as in "/mnt/a: unknown filesystem type".
+_ABOUT_ITS_PATH = re.compile(
+    r"no such|found|find|missing|exist|denied|permi|open|read|writ|load|lock|import|resolv|director"
+    r"|access|include|invalid|\b[45]0\d\b"
+)
 _HTTP_STATUS = re.compile(r"[45][0-5]\d")
 _HOST = re.compile(
     r"[\w@.-]+\.(?:com|org|net|io|dev|co|ai|app|cloud|local|lan|internal|corp|example|test)"
@@ -47,76 +54,11 @@ _FILE = re.compile(r"[^.]*\.[a-z]{1,4}")
 _RANDOM = re.compile(r"tmp\w{6,}|(?=(?:[a-z]*\d){2})(?=.*\d[a-z])[a-z\d]{5,}")
 _QUOTED = re.compile(r"""(?<!\w)['"`‘“]([\w.@-]{1,60}|(?:@|\./)[\w./-]{1,60})['"`’”]""")
 # What a shell, a logger or the person who pastes it puts around an error.
-_SLIGHT = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "is",
-        "are",
-        "was",
-        "were",
-        "be",
-        "been",
-        "to",
-        "of",
-        "in",
-        "on",
-        "at",
-        "for",
-        "and",
-        "or",
-        "by",
-        "with",
-        "from",
-        "it",
-        "its",
-        "this",
-        "that",
-        "i",
-        "me",
-        "my",
-        "we",
-        "you",
-        "your",
-        "how",
-        "what",
-        "why",
-        "did",
-        "do",
-        "does",
-        "fix",
-        "fixed",
-        "solve",
-        "last",
-        "time",
-        "again",
-        "getting",
-        "got",
-        "get",
-        "see",
-        "seeing",
-        "seen",
-        "same",
-        "still",
-        "says",
-        "when",
-        "please",
-        "help",
-        "error",
-        "errors",
-        "err",
-        "fatal",
-        "e",
-        "warning",
-        "bash",
-        "zsh",
-        "sh",
-        "fish",
-        "s",
-        "t",
-    ]
-)
+_SLIGHT = word_set("""
+    a an the is are was were be been to of in on at for and or by with from it its this that i me my
+    we you your how what why did do does fix fixed solve last time again getting got get see seeing
+    seen same still says when please help error errors err fatal e warning bash zsh sh fish s t
+""")
 
 
 def words_of(text: str) -> set[str]:
@@ -159,8 +101,9 @@ def _read(line: str) -> _Line:
         else:
             *folders, last = re.split(r"[/\\]", name)
             # Where an error was raised says less than what it is about.
-            particulars.update([*folders, last] if place else folders)
-            words.update([] if place else re.findall(r"[^\W_]+", last))
+            is_where = place or (name[0] in "/~" and not _ABOUT_ITS_PATH.search(text))
+            particulars.update([*folders, last] if is_where else folders)
+            words.update([] if is_where else re.findall(r"[^\W_]+", last))
     words = {word for word in words - _SLIGHT if word and not _RANDOM.fullmatch(word)}
     is_import = "module named" in text  # Where google.cloud is not a host.
     quoted = frozenset(

@@ -1,5 +1,6 @@
 """A method is an error and the steps that fixed it, with a record of how often they did."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -10,6 +11,7 @@ from stages.work.errors import Error
 _EPISODES_KEPT = 3
 _ERROR_LINES_SHOWN = 2
 _LEADS = {"command": "", "corrected": "instead: ", "edit": "edit: ", "commit": "commit: "}
+_SETTINGS_FILE = re.compile(r"\.(?:json|toml|ya?ml|ini|cfg|conf|lock|env|config\.\w+)$")
 _STATES: tuple[MethodState, ...] = ("accepted", "candidate", "deferred", "rejected")
 
 
@@ -26,12 +28,18 @@ def fits(episode: Episode, error: Error) -> bool:
     """Whether what fixed that episode is meant for this error."""
     known = error_of(episode)
     # An edit mends one place in the code. The same error from other files is another fault.
-    is_edit = all(step.kind in ("edit", "commit") for step in episode.steps)
     ours, theirs = known.source_files, error.source_files
-    if is_edit and ours and theirs and ours.isdisjoint(theirs):
+    if ours and theirs and ours.isdisjoint(theirs) and _edits_code(episode.steps):
         return False
     named = [word for step in episode.steps for word in _wording(step, episode)]
     return known.is_same(error, named)
+
+
+def _edits_code(steps: Sequence[Quote]) -> bool:
+    """A change to settings alone holds for every file."""
+    files = [name for step in steps for name in step.files]
+    is_edit = all(step.kind in ("edit", "commit") for step in steps)
+    return is_edit and not (files and all(_SETTINGS_FILE.search(name) for name in files))
 
 
 def _wording(step: Quote, episode: Episode) -> list[str]:

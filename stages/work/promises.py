@@ -8,7 +8,7 @@ from itertools import pairwise
 from schemas.event import Event
 from schemas.knowledge import AGENT
 from stages.knowledge.passive import is_owners
-from stages.knowledge.wording import Pattern, any_word, sentence_starts, unquoted
+from stages.knowledge.wording import Pattern, any_word, sentence_starts, unquoted, word_set
 from stages.work.deadlines import deadline
 
 _LONGEST_SENTENCE = 300
@@ -58,33 +58,9 @@ _WHEN = Pattern(
     r"""\b(?:by|before|until|tomorrow|today|tonight|later|next|on \w+day
     |this (?:morning|afternoon|evening|week\w*|month)|in \w+ (?:day|week|hour)s?)\b.*"""
 )
-_SLIGHT = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "to",
-        "for",
-        "of",
-        "on",
-        "in",
-        "it",
-        "you",
-        "your",
-        "my",
-        "our",
-        "this",
-        "that",
-        "over",
-        "out",
-        "up",
-        "with",
-        "and",
-        "them",
-        "i",
-        "ll",
-    ]
-)
+_SLIGHT = word_set("""
+    a an the to for of on in it you your my our this that over out up with and them i ll
+""")
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,12 +11,18 @@ _TROUBLE = re.compile(
     |cannot|can['’]t|could\s?n[o'’]t|unable
     |not\ (?:found|a|an|in|be|set|installed|supported|permitted|allowed|recognized|defined
     |configured|running|available|authorized|valid|logged|satisfied)
-    |no\ (?:such|space|module|route|rule|match\w*)|(?:does|did)\s?n[o'’]t|missing|invalid|unknown
+    |no\ (?:such|space|module|route|rule|match\w*|\S+\ found)|(?:does|did)\s?n[o'’]t
+    |missing|invalid|unknown
     |unrecognized|undefined|unresolved|unexpected|unsupported|unauthorized|forbidden|illegal|expired
     |timed?\ ?out|exceeded|conflict|already|out\ of|too\ many|killed|abort\w*|segmentation
     |corrupt\w*|deadlock|mismatch|incompatible|has\ changed|must|required|is\ locked|unreachable
     |unavailable|insufficient|emerg|broken|crash\w*|violates|exited)\b)
     |\bE[A-Z]{4,}\b|\b[A-Z]{1,4}-?\d{3,5}\b|\b[45][0-3]\d\ [A-Z][a-z]|^E:""",
+    re.VERBOSE,
+)
+_PLAINLY_FAILED = re.compile(
+    r"""(?i:error|exception\b|\b(?:fatal|failed|denied|refused|rejected|not\ found|no\ such|cannot
+    |could\s?n[o'’]t|unable|panic(?:ked)?|segmentation|timed\ out)\b)|^E:""",
     re.VERBOSE,
 )
 # Too common in ordinary speech to mark a cue, but in the output of a failure they state a fault.
@@ -45,6 +51,7 @@ _CAUSE_FOLLOWS = re.compile(r"(?:caused by|went wrong|error|exception|failed):$"
 _MACHINE_MADE = re.compile(r"\S: +\S|\n|[a-z](?:Error|Exception)\b|\bE[A-Z]{4,}\b|\[\w+\]")
 # Nobody types these among a few remembered words.
 _PRINTED = re.compile(r"^[A-Z]|['\"`‘]\S+['\"`’]|\d[.:]\d|\w/\w|[.,;] [A-Za-z]|\n")
+_NAMES_A_FILE = re.compile(r"\w\.[a-z]{2,4}\b")
 _ASKS = re.compile(
     r"^\W*(?:(?i:how|what|why|when|where|who|which|did|does|do|is|was|has|have)|that|the)\b"
     r"|(?<![\w/.-])(?i:i|my|our)(?![\w/.-])"
@@ -90,8 +97,7 @@ def tells_of_trouble(text: str) -> bool:
 
 def says_failure(output: str) -> bool:
     """For a command whose exit status nobody recorded, so only plain words count."""
-    plain = r"error|exception\b|\b(?:fatal|failed|denied|refused|not found|no such|cannot|unable)\b"
-    return any(re.search(plain, line, re.IGNORECASE) for line in error_lines(output))
+    return any(_PLAINLY_FAILED.search(line) for line in error_lines(output))
 
 
 def asks(cue: str) -> bool:
@@ -103,7 +109,8 @@ def may_be_error(cue: str) -> bool:
     if _TROUBLE.search(cue) or _PROGRAM_SAYS.search(cue):
         return True
     is_sentence = cue.count(" ") >= _FEWEST_PRINTED_WORDS - 1 and not cue.rstrip().endswith("?")
-    return is_sentence and not asks(cue) and bool(_PRINTED.search(cue) or _COMPLAINT.search(cue))
+    signs = (_PRINTED, _COMPLAINT, _NAMES_A_FILE)
+    return is_sentence and not asks(cue) and any(sign.search(cue) for sign in signs)
 
 
 def is_pasted(cue: str) -> bool:

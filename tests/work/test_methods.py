@@ -22,6 +22,22 @@ def test_the_labelled_histories_meet_the_targets(mind):
     assert (score.faults, score.right) == ([], score.known)
 
 
+@pytest.mark.parametrize(
+    ("known", "new", "same"),
+    [
+        ("mount: /mnt/a: unknown type 'exfat'", "mount: /media/b: unknown type 'exfat'", True),
+        ("error: cannot open /etc/app/key.pem", "error: cannot open /etc/app/users.db", False),
+        (
+            "Fatal: stack too deep in A.php on line 3",
+            "Fatal: stack too deep in B.php on line 9",
+            True,
+        ),
+    ],
+)
+def test_a_path_tells_errors_apart_only_if_they_are_about_it(known, new, same):
+    assert Error(known).is_same(Error(new)) == same
+
+
 def test_counterexamples_defer_and_then_reject_a_method(mind, shell):
     shell.fixes()
     sleep(mind, shell)

@@ -28,6 +28,7 @@ from stages.perceive.redaction import redact
 from stages.work.deadlines import deadline
 
 _MEMORY_ID = re.compile(r"(?:moment|schema|project|narrative|note|belief|method|dream)-\d+")
+_SIGHTINGS_READ = 50
 _DATE_ALONE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -94,7 +95,7 @@ def close_task(engine: Engine, request: CloseTask) -> Task:
     steps = tasks.unfinished_steps(record, tasks.of_kind(engine, TASK))
     if steps and request.speaker != "owner":
         raise SalienceError(f"{record.id} still has open steps: {', '.join(steps)}")
-    evidence = _evidence(engine, record, request.evidence) if request.evidence else None
+    evidence = _evidence(engine, record, request.evidence, request) if request.evidence else None
     if record.state != "done":
         with engine.writing():
             by = evidence.id if evidence else "owner"
@@ -128,15 +129,25 @@ def _named(engine: Engine, given_id: str) -> Record:
     return record
 
 
-def _evidence(engine: Engine, task: Record, given_id: str) -> Record:
+def _evidence(engine: Engine, task: Record, given_id: str, request: CloseTask) -> Record:
     record = engine.memories.named(given_id)
     if record.kind != MOMENT or record.provenance not in ("observed", "reported"):
         raise SalienceError(f"{record.id} is no evidence: name a moment that was seen or reported")
-    seen = sightings.of(engine.db, [record.number], limit=1)[record.number]
+    seen = sightings.of(engine.db, [record.number], limit=_SIGHTINGS_READ)[record.number]
     is_origin = record.number in links.sources(engine.db, [task.number]).get(task.number, ())
-    if seen.last < task.time or (is_origin and seen.last == task.time):
+    since = [
+        n for time, n in seen.matching if time > task.time or (time == task.time and not is_origin)
+    ]
+    if not since:
         raise SalienceError(f"{record.id} has not been seen since {task.id} was opened")
-    if events.fetch(engine.db, [seen.matching[0][1]], engine.zone)[0].event.outcome == "failure":
+    shown = [stored.event for stored in events.fetch(engine.db, since, engine.zone)]
+    if request.speaker != "owner":
+        shown = [event for event in shown if tasks.can_vouch(event, task)]
+    if not shown:
+        raise SalienceError(
+            f"{record.id} is no evidence: the agent's own word does not close {task.id}"
+        )
+    if shown[-1].outcome == "failure":
         raise SalienceError(f"{record.id} is no evidence: it failed")
     return record
 

@@ -50,14 +50,14 @@ class Commitments:
         return list({found[0].number: found[0] for found in fitting if len(found) == 1}.values())
 
     def _shown_done(self, event: Event) -> list[Record]:
-        if event.outcome != "success" or event.provenance in ("inferred", "dreamed"):
+        if event.outcome != "success":
             return []
         words = (event.text or "").split()
         return [
             task
             for task in self._pending
             if words and task.details.get("done_when", "").split() == words
-            if not tasks.unfinished_steps(task, self._pending)
+            if tasks.can_vouch(event, task) and not tasks.unfinished_steps(task, self._pending)
         ]
 
     def apply(self, bearing: Bearing, stored: StoredEvent, moments: Sequence[int]) -> None:

@@ -8,7 +8,8 @@ import numpy as np
 from pipeline.engine import Engine
 from pipeline.memories import Derived
 from pipeline.store import links, memories
-from schemas.event import Provenance
+from schemas.event import Event, Provenance
+from schemas.knowledge import AGENT
 from schemas.memory import Record, memory_id
 from schemas.messages import StoredEvent
 from schemas.operations.tasks import Task
@@ -70,6 +71,12 @@ def add_sources(engine: Engine, record: Record, sources: Sequence[int]) -> None:
     if sources:
         known = links.sources(engine.db, [record.number]).get(record.number, [])
         links.replace(engine.db, {record.number: [*known, *sources]})
+
+
+def can_vouch(event: Event, task: Record) -> bool:
+    """What an agent records is evidence for its own tasks only, or it could close any."""
+    is_real = event.provenance in ("observed", "reported")
+    return is_real and (event.actor != AGENT or task.actor == AGENT)
 
 
 def unfinished_steps(record: Record, tasks: Sequence[Record]) -> list[str]:

@@ -4,6 +4,7 @@ import pytest
 
 from salience import Mind, SalienceError
 from schemas.event import Event
+from schemas.knowledge import FROM_AN_AGENT
 from stages.work.deadlines import deadline
 from stages.work.promises import promises_in
 
@@ -107,6 +108,20 @@ def test_an_agent_needs_evidence(mind, shell):
         mind.edit_task(task.id, done_when="true", speaker="agent")
     assert mind.close_task(task.id, evidence=passed, speaker="agent").closed_by == passed
     assert mind.open_task(task.id).closed_by is None
+
+
+def test_what_an_agent_records_closes_only_its_own_tasks(mind, shell):
+    shell.run("make docs").into(mind)
+    owners = mind.add_task("Get the docs built", done_when="make docs", at=shell.time + 1)
+    agents = mind.add_task("Build them", speaker="agent", at=shell.time + 1)
+    shell.run("make docs", **FROM_AN_AGENT).into(mind)
+    claim = mind.memories("moment")[-1]
+    with pytest.raises(SalienceError, match="the agent's own word"):
+        mind.close_task(owners.id, evidence=claim.id, speaker="agent")
+    assert mind.close_task(agents.id, evidence=claim.id, speaker="agent").state == "done"
+    assert [task.id for task in mind.tasks()] == [owners.id]
+    shell.run("make docs").into(mind)
+    assert mind.tasks() == []
 
 
 def test_words_close_a_task_only_if_they_are_the_owners_and_say_all_of_it(mind, shell):

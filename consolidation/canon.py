@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import tzinfo
 
-from consolidation.wording import clip
+from consolidation.words import clip
 from schemas.memory import MOMENT, PROJECT, SCHEMA, Record
 from schemas.operations.canon import CANON_SIGNATURE, Page
 from schemas.times import from_seconds

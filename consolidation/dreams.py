@@ -1,55 +1,42 @@
-"""Pairs what is unresolved with what is known and far from it, and words each pair as a question.
+"""Pairs what is unresolved with a moment from other work that may bear on it, as a question.
 
-A schema that is close to a matter would come to mind anyway, and one that is unrelated is noise.
-A dream takes the nearest of those that lie between.
+What lies in the matter's own schemas would come to mind anyway. Another schema is unrelated as a
+whole, so it takes one member that touches the matter to make a question worth asking.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
+from consolidation.words import clip, terms
 
-from consolidation.wording import clip
-from stages.geometry import Mask, Vectors, cosines
+Sort = Literal["failure", "task", "dispute"]
 
-DREAMS_PER_NIGHT = 3
-_UNRELATED, _CLOSE = 0.05, 0.4
+DREAMS_PER_NIGHT = 2
+# Cosines. A moment touches a matter from the first if they share a word, and from the second if
+# they do not. From the third it is the matter itself, in other words.
+_WITH_A_WORD, _WITHOUT, _SAME = 0.25, 0.4, 0.75
 _QUOTE_CHARACTERS = 110
 _QUESTIONS = {
-    "failure": "`{matter}` still fails. Could what you know of “{schema}” explain it?",
-    "task": "“{matter}” is still open. Could “{schema}” help with it, or get in its way?",
-    "dispute": "It is in dispute whether “{matter}”. Could “{schema}” settle it?",
+    "failure": "`{matter}` still fails. Could “{moment}” have to do with it?",
+    "task": "“{matter}” is still open. Could “{moment}” help with it, or get in its way?",
+    "dispute": "It is in dispute whether “{matter}”. Could “{moment}” settle it?",
 }
 
 
 @dataclass(frozen=True, slots=True)
 class Matter:
-    sort: Literal["failure", "task", "dispute"]
+    sort: Sort
     memory: int
     text: str
-    vector: Vectors
-    unpaired: Mask
-    """Which schemas it has no part in, and has not been dreamed with."""
+    about: str
+    """Its text, with a failure's error."""
 
 
-def pair(matters: Sequence[Matter], schemas: Vectors) -> list[tuple[Matter, int]]:
-    """Each with the place of its schema. No schema is used twice."""
-    free = np.ones(len(schemas), np.bool_)
-    pairs = []
-    for matter in matters:
-        closeness = cosines(schemas, matter.vector)
-        distant = free & matter.unpaired & (closeness > _UNRELATED) & (closeness < _CLOSE)
-        if distant.any():
-            place = int(np.argmax(np.where(distant, closeness, -1)))
-            free[place] = False
-            pairs.append((matter, place))
-    return pairs[:DREAMS_PER_NIGHT]
+def touches(matter: Matter, moment: str, cosine: float) -> bool:
+    least = _WITHOUT if terms(matter.about).isdisjoint(terms(moment)) else _WITH_A_WORD
+    return least <= cosine < _SAME
 
 
-def question(matter: Matter, schema: str) -> str:
-    quoted = (
-        clip(" ".join(t.split()), _QUOTE_CHARACTERS).rstrip(".")
-        for t in (matter.text, schema.partition("; ")[0])
-    )
-    return _QUESTIONS[matter.sort].format(matter=next(quoted), schema=next(quoted))
+def question(matter: Matter, moment: str) -> str:
+    ours, theirs = (clip(text, _QUOTE_CHARACTERS).rstrip(".") for text in (matter.text, moment))
+    return _QUESTIONS[matter.sort].format(matter=ours, moment=theirs)

@@ -4,9 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import tzinfo
 
+from consolidation.phrases import shared_phrases
 from consolidation.snapshot import Act, Sitting
-from consolidation.wording import clip, quote, shared_phrases
-from consolidation.words import Glossary
+from consolidation.wording import quote
+from consolidation.words import Glossary, clip
 from schemas.times import MINUTE, from_seconds, spoken_duration
 
 _MOST_SOURCES = 200
@@ -15,6 +16,8 @@ _QUOTE_CHARACTERS = 70
 # Significance above the ordinary draws the focus as this many seconds would, for each unit.
 _ORDINARY, _SECONDS_PER_SIGNIFICANCE = 0.5, 20 * MINUTE
 _OFTEN = 3
+# Talk is told by its subject, unless one message is this significant.
+_MOMENTOUS = 0.7
 
 
 @dataclass(slots=True)
@@ -85,11 +88,15 @@ def _focus(
     main = ranked[0]
     if len(acts) == 1:
         return [f"There was only “{main.name}”."]
-    if all(act.kind == "message" for act in acts) and main.significance <= _ORDINARY:
+    is_talk = all(act.kind == "message" for act in acts)
+    if is_talk and main.significance < _MOMENTOUS:
         members = list(dict.fromkeys(places[act.moment] for act in acts))
         if phrases := shared_phrases(glossary, members):
             subject = ", ".join(f"“{phrase.text}”" for phrase in phrases)
             return [f"The focus was {subject}, which kept coming up."]
+        fullest = max(ranked, key=lambda s: len(glossary.terms[places[s.acts[0].moment]]))
+        if main.visits < _OFTEN:
+            return [f"The focus was “{fullest.name}”: it said the most."]
     sentences = [f"The focus was “{main.name}”: {_why(main, sum(a.seconds for a in acts))}."]
     others = [subject for subject in ranked[1 : _OTHERS + 1] if subject.draw >= MINUTE]
     if others:

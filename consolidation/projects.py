@@ -7,8 +7,9 @@ import numpy as np
 
 from consolidation.coactivation import Coactivation, Meetings
 from consolidation.communities import members_of, stable_cores
+from consolidation.phrases import shared_phrases
 from consolidation.snapshot import Draft, Drafts, Group, Replay
-from consolidation.wording import project_name, shared_phrases
+from consolidation.wording import project_name
 from consolidation.words import Glossary
 from schemas.times import MINUTE
 from stages.filing import LEAST_MEMBERS
@@ -98,4 +99,4 @@ def _continuations(replay: Replay, communities: list[list[int]]) -> dict[int, Gr
 def _has_outgrown(group: Group, members: list[int], regrouped: set[int]) -> bool:
     size = group.size - len(regrouped.intersection(group.members)) + len(members)
     lost_namesake = any(n in regrouped and n not in members for n in group.namesakes)
-    return lost_namesake or size >= _RENAMING_GROWTH * group.named_at
+    return lost_namesake or size >= _RENAMING_GROWTH * group.size_when_named

@@ -52,8 +52,7 @@ class Group(Model):
     """The most telling first. For a project, only those in the replay."""
     vector: bytes = b""
     size: int = 0
-    named_at: int = 0
-    """How many members a project had when it was named."""
+    size_when_named: int = 0
     namesakes: list[int] = Field(default_factory=list)
     """The members from which a project's name was taken."""
 

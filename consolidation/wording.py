@@ -2,65 +2,53 @@
 
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
 
-from consolidation.words import WORD, Glossary, plain, segments, terms
+from consolidation.phrases import Phrase, fullness, shared_phrases
+from consolidation.words import QUOTE_CHARACTERS, Glossary, clip, segments, terms
 
-QUOTE_CHARACTERS = 90
 _NAME_CHARACTERS = 60
 _QUOTES = 3
-_PHRASES = 3
-_PHRASE_WORDS = 6
 # What a moment weighs in naming a project, beyond the time that was measured on it.
 _GLANCE_SECONDS = 15
 # A document's whole title reads better than a piece of it, so a phrase must beat it by this factor.
-_PHRASE_MARGIN = 1.2
-# The share of a phrase's uses that must lie in the group, and of the group that must use it.
-_OWN_SHARE = 0.25
-_SPREAD, _MOST_SPREAD = 0.2, 4
-# A later phrase is named only if it is this telling beside the first.
-_RUNNER_UP = 0.35
+_PHRASE_MARGIN = 1.3
 _CLOSE_SECOND = 0.6
-_CLAUSE = re.compile(r"\s+[-–—|·•]+\s+|[\n,;:!?()\[\]{}\"“”*/\\]+|\.(?:\s|$)")
+# The share of a group of titles that must have a word, or a phrase, for it to be their topic.
+_WORD_SHARE, _PHRASE_SHARE = 0.5, 0.3
+# What a title says if it is only glanced at and shares no word, and what a quote must say.
+_UNECHOED, _LEAST_SUBSTANCE = 0.5, 0.55
+_DWELT_SECONDS = 600
+# What the name of a tool or a site says of the work that was done with it.
+_TOOL = 0.1
+_FILE = re.compile(r"\w\.[a-z]{1,4}$")
 _SENTENCE = re.compile(r"(?<=[.!?])\s+|\n+")
 _LEAD_IN = re.compile(r"^(?:(?:re|fwd?):\s*|\d{6,8}[ _-]+)+", re.IGNORECASE)
-
-
-@dataclass(frozen=True, slots=True)
-class Phrase:
-    text: str
-    terms: frozenset[str]
-    members: frozenset[int]
-    score: float
-
-
-def clip(text: str, most: int = QUOTE_CHARACTERS) -> str:
-    flat = " ".join(text.split())
-    if len(flat) <= most:
-        return flat
-    head = flat[: most - 1]
-    return (head.rpartition(" ")[0] if " " in head[most // 2 :] else head).rstrip(" ,;:-") + "…"
 
 
 def schema_line(glossary: Glossary, members: Sequence[int]) -> str | None:
     """The phrase that members share, then a few of them. `members` go most telling first."""
     members = _quotable(glossary, members)
     weights = {member: _weight(glossary, member) for member in members}
-    phrases = shared_phrases(glossary, members, weights)[:1]
+    titles = 2 * sum(map(glossary.is_title, members)) >= len(members)
+    best = shared_phrases(glossary, members, weights, naming=titles)[:1]
+    phrases = [phrase for phrase in best if not titles or _runs_through(phrase, weights)]
     shared = glossary.shared(members)
     topical = set().union(*(phrase.terms for phrase in phrases))
+    worded = {member: _LEAD_IN.sub("", quote(glossary, member, shared)) for member in members}
+    says = {member: _substance(glossary, member, worded[member], shared) for member in members}
 
     def worth(rank: int) -> float:
         member = members[rank]
         on_topic = 1 + 2 * bool(topical & glossary.terms[member])
-        return on_topic * weights[member] / (rank + _QUOTES)
+        return on_topic * says[member] * weights[member] / (rank + _QUOTES)
 
     quotes: list[str] = []
     said: set[str] = set()
-    for rank in sorted(range(len(members)), key=worth, reverse=True):
-        words = _LEAD_IN.sub("", quote(glossary, members[rank], shared))
+    telling = [rank for rank, member in enumerate(members) if says[member] >= _LEAST_SUBSTANCE]
+    for rank in sorted(telling or range(len(members)), key=worth, reverse=True):
+        words = worded[members[rank]]
         own = terms(words) & glossary.terms[members[rank]]
         if len(quotes) < _QUOTES and len(own - said) > len(own) / 3:
             quotes.append(words.rstrip("."))
@@ -68,11 +56,33 @@ def schema_line(glossary: Glossary, members: Sequence[int]) -> str | None:
     if not quotes:
         return None
     topic = phrases[0].text if phrases else ""
-    # Among titles, one plain word such as "map" or "bad" names nothing that the quotes do not.
-    is_vague = topic.isalpha() and topic.islower() and glossary.is_title(members[0])
-    if is_vague or quotes[0].lower().startswith(topic.lower()):
-        topic = ""
-    return f"{topic}: {'; '.join(quotes)}" if topic else "; ".join(quotes)
+    is_said = quotes[0].lower().startswith(topic.lower())
+    return "; ".join(quotes) if is_said else f"{topic}: {'; '.join(quotes)}"
+
+
+def _runs_through(phrase: Phrase, weights: dict[int, float]) -> bool:
+    """Titles share phrases by chance, and one plain word such as "map" names nothing."""
+    is_word = phrase.text.isalnum()
+    if is_word and phrase.text.islower():
+        return False
+    share = sum(weights[member] for member in sorted(phrase.members)) / sum(weights.values())
+    return share >= (_WORD_SHARE if is_word else _PHRASE_SHARE)
+
+
+def _substance(glossary: Glossary, member: int, words: str, shared: dict[str, float]) -> float:
+    """How much a title says of its group, from 0 to 1.
+
+    That of a dialog, a tool or a front page is short, is soon left, and shares no word.
+    """
+    if not glossary.documents[member] or glossary.traces[member].actor:
+        return 1.0
+    own = terms(words) & glossary.terms[member]
+    echo = min(1.0, sum(shared.get(term, 0.0) for term in sorted(own)))
+    if glossary.is_furniture(words) or (glossary.is_all_its_app_shows(member) and not echo):
+        return _TOOL * bool(own)
+    dwelt = min(1.0, glossary.traces[member].seconds / _DWELT_SECONDS)
+    is_file = bool(own and _FILE.search(segments(glossary.documents[member] or "")[0]))
+    return fullness(len(own) + is_file) * (_UNECHOED + (1 - _UNECHOED) * max(echo, dwelt))
 
 
 def project_name(
@@ -92,13 +102,14 @@ def project_name(
         )
         for member in members
     }
+    shared = glossary.shared(members)
     spent: dict[str, float] = defaultdict(float)
     source: dict[str, int] = {}
     for member in members:
         if (title := glossary.documents[member]) and not glossary.traces[member].actor:
             name = clip(_LEAD_IN.sub("", glossary.short_title(title)), _NAME_CHARACTERS)
-            if telling := terms(name) & glossary.terms[member]:
-                spent[name] += weights[member] * _fullness(len(telling))
+            if says := _substance(glossary, member, name, shared):
+                spent[name] += weights[member] * says
                 source.setdefault(name, member)
     phrases = shared_phrases(glossary, members, weights, naming=True)
     main = max(spent, key=lambda name: spent[name], default="")
@@ -133,67 +144,6 @@ def quote(glossary: Glossary, member: int, shared: dict[str, float]) -> str:
     return clip(max(_SENTENCE.split(text), key=worth))
 
 
-def shared_phrases(
-    glossary: Glossary,
-    members: Sequence[int],
-    weights: dict[int, float] | None = None,
-    naming: bool = False,
-) -> list[Phrase]:
-    """The few runs of words that are common here and rare elsewhere, with no word in common.
-
-    For `naming` a project, the end of a title counts too: an editor shows the workspace there.
-    """
-    shared = glossary.shared(members)
-    users: dict[tuple[str, ...], set[int]] = defaultdict(set)
-    spellings: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
-    for member in members:
-        for key, spelling in _runs(glossary, member, shared, whole_title=naming):
-            users[key].add(member)
-            spellings[key][spelling] += 1
-    found = []
-    for key, using in users.items():
-        if len(using) < max(2, 0 if naming else min(_SPREAD * len(members), _MOST_SPREAD)):
-            continue
-        own = len(using) / len(set.intersection(*(glossary.having[term] for term in key)))
-        if own >= _OWN_SHARE:
-            mass = sum(weights[member] for member in sorted(using)) if weights else len(using)
-            text = spellings[key].most_common(1)[0][0]
-            words = len(key) + sum("-" in term for term in key)
-            # One word is a full name where titles set it apart, as an editor does its workspace.
-            if naming and sum(text in segments(glossary.documents[m] or "")[1:] for m in using) > 1:
-                words = max(words, 2)
-            score = mass * own * _fullness(words) + words / 1e3
-            found.append(Phrase(text, frozenset(key), frozenset(using), score))
-    chosen: list[Phrase] = []
-    for phrase in sorted(found, key=lambda phrase: (-phrase.score, phrase.text)):
-        if len(chosen) == _PHRASES or (chosen and phrase.score < _RUNNER_UP * chosen[0].score):
-            break
-        if all(phrase.terms.isdisjoint(other.terms) for other in chosen):
-            chosen.append(phrase)
-    return chosen
-
-
-def _runs(
-    glossary: Glossary, member: int, shared: dict[str, float], whole_title: bool
-) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Runs that begin and end with a shared term, and hold no other that says something."""
-    text = glossary.texts[member]
-    if (title := glossary.documents[member]) and not whole_title:
-        text = text.replace(plain(title), glossary.short_title(title))
-    for clause in _CLAUSE.split(text):
-        words = [(match, glossary.term(match[0])) for match in WORD.finditer(clause)]
-        for start, (first, opening) in enumerate(words):
-            if opening not in shared:
-                continue
-            key: tuple[str, ...] = ()
-            for last, term in words[start : start + _PHRASE_WORDS + 1]:
-                if term and (term not in shared or len(key) == _PHRASE_WORDS):
-                    break
-                if term:
-                    key += (term,)
-                    yield key, clause[first.start() : last.end()]
-
-
 def _quotable(glossary: Glossary, members: Sequence[int]) -> list[int]:
     return [member for member in members if not glossary.traces[member].suppressed]
 
@@ -201,8 +151,3 @@ def _quotable(glossary: Glossary, members: Sequence[int]) -> list[int]:
 def _weight(glossary: Glossary, member: int) -> float:
     """Minutes spent, damped so that one long look does not drown the rest."""
     return math.sqrt(1 + glossary.traces[member].seconds / 60)
-
-
-def _fullness(words: int) -> float:
-    """One word is a poor name, and three are enough."""
-    return (0.0, 0.4, 0.9)[words] if words < 3 else 1.0

@@ -8,10 +8,11 @@ from functools import cached_property
 from consolidation.snapshot import Trace
 from stages.cache.titles import clean_title
 
+QUOTE_CHARACTERS = 90
 # A short tail stays with its word, as in orders-db, since alone it would say nothing.
 WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+|-[a-z]{2}\b)?")
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]{2,}")
-_SEGMENT = re.compile(r"\s+[-–—|·•:]+\s+")
+_SEGMENT = re.compile(r"\s+[-–—|·•:/]+\s+")
 _LINK = re.compile(r"\w+://(?:www\.)?([^/\s]+)\S*")
 # File types, and the runs of codes in a broken address.
 _NOISE = re.compile(
@@ -51,6 +52,14 @@ talking thank thanks totally true wait week weekend welcome wonderful worries wo
 yup
 """
 EMPTY = frozenset(_EMPTY_WORDS.split())
+
+
+def clip(text: str, most: int = QUOTE_CHARACTERS) -> str:
+    flat = " ".join(text.split())
+    if len(flat) <= most:
+        return flat
+    head = flat[: most - 1]
+    return (head.rpartition(" ")[0] if " " in head[most // 2 :] else head).rstrip(" ,;:-") + "…"
 
 
 def fold(word: str) -> str | None:
@@ -128,6 +137,21 @@ class Glossary:
         while len(parts) > 1 and parts[-1] in self._furniture:
             parts.pop()
         return plain(" - ".join(parts))
+
+    def is_furniture(self, title: str) -> bool:
+        return title in self._furniture
+
+    def is_all_its_app_shows(self, place: int) -> bool:
+        """As a tool's window is, which bears the tool's name."""
+        app = self.traces[place].app
+        return bool(app) and len(self._titles_by_app[app]) == 1
+
+    @cached_property
+    def _titles_by_app(self) -> dict[str | None, set[str | None]]:
+        titles = defaultdict(set)
+        for trace, title in zip(self.traces, self.documents, strict=True):
+            titles[trace.app].add(title)
+        return titles
 
     @cached_property
     def _furniture(self) -> set[str]:

@@ -7,8 +7,7 @@ import numpy as np
 
 from consolidation.attention import LONGEST_SECONDS, Slices, slice_time
 from consolidation.timeline import Run, blocks
-from consolidation.wording import clip
-from consolidation.words import document
+from consolidation.words import clip, document
 from pipeline.engine import Engine
 from pipeline.store import replay
 from schemas.memory import MOMENT, PROJECT, memory_id

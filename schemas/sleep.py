@@ -14,7 +14,6 @@ class Marks(Model):
 
     round: int = 0
     event: int = 0
-    memory: int = 0
 
 
 class Span(Model):

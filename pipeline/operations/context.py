@@ -96,7 +96,7 @@ def _notes(engine: Engine, recalled: Container[str]) -> list[Entry]:
 
 def _commitments(engine: Engine, request: GetContext) -> Iterator[Entry]:
     for task in tasks.pending(engine, clock.now(request.at, engine.zone), ["open"]):
-        text = "; ".join([task.text, *tasks.remarks(task)])
+        text = " · ".join([task.text, *tasks.remarks(task)])
         yield Entry(Section.COMMITMENTS, task.id, task.time[:10], task.provenance, text, "")
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from consolidation.wording import clip
+from consolidation.words import clip
 from pipeline import forgetting
 from pipeline.engine import Engine
 from pipeline.palace import layout

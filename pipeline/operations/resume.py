@@ -62,7 +62,7 @@ def _touched(engine: Engine, uses: Sequence[Use]) -> list[Touched]:
         moments = shown.get(use.event)
         is_document = use.kind not in ("command", "message")
         text = clean_title(use.text, use.app) if is_document else use.text
-        if text and moments and not engine.catalog["suppressed"][moments[0]]:
+        if text and text != use.app and moments and not engine.catalog["suppressed"][moments[0]]:
             entry = Touched(
                 id=memory_id(MOMENT, moments[0]),
                 text=text,

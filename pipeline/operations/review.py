@@ -27,11 +27,13 @@ from schemas.operations.review import (
     Timeline,
 )
 from schemas.sleep import Run
-from schemas.times import HOUR, from_seconds, iso
+from schemas.times import DAY, HOUR, from_seconds, iso
 
 _SLEEPS_LOOKED_AT = 200
 # Sleeps this close together are one night's.
 _NIGHT = 18 * HOUR
+# A day that is further back than this says less than today, if anything has happened today.
+_LONG_AGO = 30 * DAY
 _DOCUMENTS = 10
 _PEOPLE = 10
 
@@ -40,7 +42,9 @@ def get_brief(engine: Engine, request: GetBrief) -> Brief:
     db, zone = engine.db, engine.zone
     now = clock.now(request.at, zone)
     midnight = _midnight(from_seconds(now, zone).date(), zone)
-    newest = sleeps.newest_event(db, midnight - 1e-6) or sleeps.newest_event(db, now)
+    newest = sleeps.newest_event(db, midnight - 1e-6)
+    if newest is None or newest < midnight - _LONG_AGO:
+        newest = sleeps.newest_event(db, now)
     day = from_seconds(newest or now, zone).date()
     since, until = _midnight(day, zone), _midnight(day + timedelta(1), zone)
     runs = sleeps.latest(db, _SLEEPS_LOOKED_AT)

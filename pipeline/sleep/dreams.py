@@ -1,7 +1,7 @@
 """The last step of sleep. A dream rests on memories, and nothing ever rests on a dream."""
 
 from collections.abc import Iterator
-from typing import Literal
+from itertools import islice
 
 import numpy as np
 
@@ -10,76 +10,90 @@ from consolidation.dreams import DREAMS_PER_NIGHT, Matter
 from pipeline.engine import Engine
 from pipeline.memories import Derived
 from pipeline.sleep.step import in_owner
-from pipeline.store import knowledge, links, memories, recent_work
+from pipeline.store import knowledge, links, memories, recent_work, replay
 from pipeline.store.recent_work import Focus
+from pipeline.work import advice
 from pipeline.work.methods import moments_of
-from pipeline.work.tasks import of_kind
 from pipeline.work.unfixed import unfixed
 from schemas.knowledge import BELIEF
 from schemas.memory import SCHEMA, Record
 from schemas.sleep import Outcome, Span
 from schemas.times import DAY, HOUR
 from schemas.work import DREAM, TASK
+from stages.geometry import Numbers, cosines
 from stages.work.methods import statement
 
 # A matter is dreamed of again only after this long.
 _REST = 7 * DAY
 _NIGHT = 18 * HOUR
-_LATEST_SCHEMAS = 2_000
-_MOST_MATTERS = 12
+_MOST_MATTERS, _MOST_OF_A_SORT = 24, 4
+_MOMENTS_READ = 8
 _SIGNIFICANCE = 0.1
-
-_Unresolved = tuple[Literal["failure", "task", "dispute"], int, str, str]
-"""Its sort, its memory, its wording, and what it is about."""
 
 
 def _dream(engine: Engine, span: Span) -> Outcome:
     db, catalog = engine.db, engine.catalog
-    usable = catalog.having("kind", SCHEMA) & catalog["recallable"] & ~catalog["suppressed"]
-    schemas = np.flatnonzero(usable & ~catalog.having("provenance", "dreamed"))[-_LATEST_SCHEMAS:]
     earlier = np.flatnonzero(catalog.having("kind", DREAM))
     ages = np.abs(span.at - catalog["time"][earlier])
     room = DREAMS_PER_NIGHT - int((ages < _NIGHT).sum())
-    if room <= 0 or not len(schemas):
+    schemas, members = replay.all_links(db, [SCHEMA])
+    shown = catalog["recallable"] & ~catalog["suppressed"]
+    usable = shown[schemas] & shown[members]
+    if room <= 0 or not usable.any():
         return Outcome()
-    resting = set(earlier[ages < _REST].tolist())
-    matters: list[Matter] = []
-    for sort, number, text, about in _unresolved(engine, span.at):
-        own = [number, *links.sources(db, [number]).get(number, ())]
+    found = []
+    for matter in islice(_unresolved(engine, span.at), _MOST_MATTERS):
+        own = [matter.memory, *links.sources(db, [matter.memory]).get(matter.memory, ())]
         parents = {parent for some in links.parents(db, own).values() for parent in some}
-        if len(matters) < _MOST_MATTERS and not parents & resting:
+        if parents.isdisjoint(earlier[ages < _REST].tolist()):
             dreamed = links.sources(db, parents.intersection(earlier.tolist())).values()
-            unpaired = ~np.isin(schemas, [*parents, *(n for pair in dreamed for n in pair)])
-            matters.append(Matter(sort, number, text, engine.encoder.embed([about])[0], unpaired))
-    new = []
-    for matter, place in (
-        dreams.pair(matters, engine.vectors.get(schemas))[:room] if matters else ()
-    ):
-        (schema,) = memories.fetch(db, [schemas[place]]).values()
-        record = Record(
-            kind=DREAM,
-            text=dreams.question(matter, schema.text),
-            time=span.at,
-            provenance="dreamed",
-            significance=_SIGNIFICANCE,
-        )
-        new.append(Derived(record, [matter.memory, schema.number]))
+            near = np.isin(schemas, [*parents, *(number for some in dreamed for number in some)])
+            distant = usable & ~np.isin(members, members[near])
+            found += _closest(engine, matter, schemas[distant], members[distant], span.at)
+    new = [dream for _, dream in sorted(found, key=lambda pair: -pair[0])[:room]]
     return Outcome(added=[record.id for record in engine.memories.add(new)] if new else [])
 
 
-def _unresolved(engine: Engine, at: float) -> Iterator[_Unresolved]:
+def _closest(
+    engine: Engine, matter: Matter, schemas: Numbers, members: Numbers, at: float
+) -> list[tuple[float, Derived]]:
+    """The dream of the member that touches the matter most, with their cosine, if any does."""
+    if not len(members):
+        return []
+    among = np.zeros(engine.catalog.size, np.bool_)
+    among[members] = True
+    vector = engine.encoder.embed([matter.about])[0]
+    nearest = engine.vectors.nearest(vector, _MOMENTS_READ, among)
+    records = memories.fetch(engine.db, nearest.tolist())
+    closeness = cosines(engine.vectors.get(nearest), vector).tolist()
+    for cosine, number in sorted(zip(closeness, nearest.tolist(), strict=True), reverse=True):
+        if dreams.touches(matter, records[number].text, cosine):
+            record = Record(
+                kind=DREAM,
+                text=dreams.question(matter, records[number].text),
+                time=at,
+                provenance="dreamed",
+                significance=_SIGNIFICANCE,
+            )
+            schema = int(schemas[members == number][0])
+            return [(cosine, Derived(record, [matter.memory, schema, number]))]
+    return []
+
+
+def _unresolved(engine: Engine, at: float) -> Iterator[Matter]:
     focus = Focus(until=at)
     if latest := recent_work.last_time(engine.db, focus, 0):
-        for episode in unfixed(engine, focus, latest[0], DREAMS_PER_NIGHT - 1):
-            typed = episode.command.text
-            moment = moments_of(engine, [episode.command])[0]
-            yield "failure", moment, typed, f"{typed}\n{statement(episode) or ''}"
-    for task in of_kind(engine, TASK):
-        if task.state == "open" and not task.suppressed:
-            yield "task", task.number, task.text, task.text
-    for belief in knowledge.in_state(engine.db, BELIEF, "disputed"):
+        for episode in unfixed(engine, focus, latest[0], _MOST_OF_A_SORT):
+            # A failure whose fix is known is no riddle.
+            if not advice.for_episode(engine, episode).offered:
+                typed, moment = episode.command.text, moments_of(engine, [episode.command])[0]
+                yield Matter("failure", moment, typed, f"{typed}\n{statement(episode) or ''}")
+    for belief in knowledge.in_state(engine.db, BELIEF, "disputed")[::-1][:_MOST_OF_A_SORT]:
         if not belief.suppressed:
-            yield "dispute", belief.number, belief.text, belief.text
+            yield Matter("dispute", belief.number, belief.text, belief.text)
+    for task in reversed(knowledge.in_state(engine.db, TASK, "open")):
+        if not task.suppressed:
+            yield Matter("task", task.number, task.text, task.text)
 
 
 STEP = in_owner("dreams", _dream, rewinds=False)

@@ -16,7 +16,7 @@ class _Cursor(Model):
 
 
 def store_marks(db: Database) -> Marks:
-    return Marks(round=db.last("round"), event=db.last("event"), memory=db.last("memory"))
+    return Marks(round=db.last("round"), event=db.last("event"))
 
 
 def next_span(db: Database, step: Step[Any, Any], run: Run) -> Span:

@@ -27,7 +27,7 @@ def _gather(engine: Engine, span: Span) -> Replay:
             number=number,
             members=members,
             size=len(whole[number]),
-            named_at=records[number].details.get("named_at", 0),
+            size_when_named=records[number].details["size_when_named"],
             namesakes=_namesakes(records[number]),
         )
         for number, members in replayed.items()
@@ -82,8 +82,8 @@ def _refresh(engine: Engine, record: Record, draft: Draft, members: list[int], a
 
 
 def naming(draft: Draft, size: int) -> dict[str, object]:
-    """A project's details: the moments that its name quotes, and its size when it was named."""
-    return {"named_from": [memory_id(MOMENT, n) for n in draft.namesakes], "named_at": size}
+    """A project's details."""
+    return {"named_from": [memory_id(MOMENT, n) for n in draft.namesakes], "size_when_named": size}
 
 
 def _namesakes(record: Record) -> list[int]:

@@ -7,11 +7,8 @@ from consolidation.wording import project_name, schema_line
 from pipeline.engine import Engine
 from pipeline.sleep import narratives, projects, schemas
 from pipeline.sleep.replaying import glossary_around, time_traces
-from pipeline.sleep.step import in_owner
-from pipeline.store import links, remnants
+from pipeline.store import links
 from schemas.memory import NARRATIVE, PROJECT, SCHEMA, Record
-from schemas.sleep import Outcome, Span
-from stages.filing import LEAST_MEMBERS
 
 # A project is named from no more than its first so many moments.
 _NAMING_MOMENTS = 500
@@ -26,7 +23,7 @@ def reword_all(engine: Engine, records: Sequence[Record], at: float) -> list[str
     groups = [record for record in records if record.kind in (SCHEMA, PROJECT)]
     members = links.sources(engine.db, [group.number for group in groups])
     for record in groups:
-        draft = _worded(engine, record.kind, members[record.number], record.time)
+        draft = worded(engine, record.kind, members[record.number], record.time)
         text = draft.text or _UNSPEAKABLE
         # A language model's line may draw on any member, so it always gives way to the extract.
         if text == record.text:
@@ -41,7 +38,8 @@ def reword_all(engine: Engine, records: Sequence[Record], at: float) -> list[str
     return changed
 
 
-def _worded(engine: Engine, kind: str, members: list[int], time: float) -> Draft:
+def worded(engine: Engine, kind: str, members: list[int], time: float) -> Draft:
+    """It has no text if every member is suppressed."""
     glossary, places = glossary_around(engine, members[:_NAMING_MOMENTS])
     known = [places[member] for member in members[:_NAMING_MOMENTS] if member in places]
     time_traces(engine, [glossary.traces[place] for place in known])
@@ -52,22 +50,3 @@ def _worded(engine: Engine, kind: str, members: list[int], time: float) -> Draft
         draft.text = named[0]
         draft.namesakes = [glossary.traces[place].number for place in named[1]]
     return draft
-
-
-def _mend(engine: Engine, span: Span) -> Outcome:
-    """An erase takes whatever rests on an erased moment. Make those again from what is left."""
-    left = remnants.take(engine.db)
-    drafts: dict[str, list[Draft]] = {SCHEMA: [], PROJECT: []}
-    for remnant in left:
-        if remnant.kind in drafts and len(remnant.members) >= LEAST_MEMBERS:
-            time = float(engine.catalog["time"][remnant.members].max())
-            draft = _worded(engine, remnant.kind, remnant.members, max(time, remnant.time))
-            if draft.text:
-                drafts[remnant.kind].append(draft)
-    made = schemas.add_schemas(engine, drafts[SCHEMA], span.at)
-    made += projects.add_projects(engine, drafts[PROJECT])
-    told = narratives.tell(engine, {r.sitting for r in left if r.kind == NARRATIVE}, span.at)
-    return Outcome(added=[record.id for record in made] + told.added)
-
-
-STEP = in_owner("mending", _mend, always=True, rewinds=False)

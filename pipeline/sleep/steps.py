@@ -5,18 +5,18 @@ from typing import Any
 from pipeline.sleep import (
     dreams,
     fading,
+    mending,
     methods,
     narratives,
     projects,
     regularities,
-    rewording,
     schemas,
     writer,
 )
 from pipeline.sleep.step import Step
 
 STEPS: list[Step[Any, Any]] = [
-    rewording.STEP,
+    mending.STEP,
     schemas.STEP,
     writer.STEP,
     projects.STEP,

@@ -13,8 +13,7 @@ from typing import Any
 
 from pydantic import Field
 
-from consolidation.wording import clip
-from consolidation.words import terms
+from consolidation.words import clip, terms
 from pipeline.engine import Engine
 from pipeline.settings import Settings
 from pipeline.sleep import schemas
@@ -143,7 +142,7 @@ def _apply(engine: Engine, span: Span, findings: _Briefs) -> Outcome:
             outcome.changed.append(record.id)
         else:
             # Marked, so that the model is not asked the same thing every night.
-            kept = record.model_copy(update={"details": {"extract": record.text}})
+            kept = record.model_copy(update={"details": {"refused_from": findings.model}})
             engine.memories.put([kept], engine.vectors.get([record.number]))
             refused += 1
     notes = [findings.trouble, refused and f"{refused:,} of its lines made no sense"]

@@ -19,8 +19,8 @@ _EVENTS_SEARCHED = 200_000
 _FRAME_SECONDS, _GLANCE_SECONDS = 2, MINUTE
 
 # What is dreamed or inferred supports nothing, and what was told to the mind is in no sitting.
-_REAL = "provenance IN ('observed', 'reported') AND sitting > 0"
-_MAY_HAVE_FAILED = f"kind = 'command' AND outcome IS DISTINCT FROM 'success' AND {_REAL}"
+REAL = "provenance IN ('observed', 'reported') AND sitting > 0"
+_MAY_HAVE_FAILED = f"kind = 'command' AND outcome IS DISTINCT FROM 'success' AND {REAL}"
 _IS_TERMINAL = f"""(kind = 'snapshot' AND url IS NULL AND (app IS NULL
     OR regexp_matches(concat_ws(' ', app, title), '{TERMINAL.pattern}')
     OR regexp_matches(text, '[$%❯➜] ')))"""
@@ -52,7 +52,7 @@ class Failure:
 
 def between(db: Database, since: float, until: float) -> list[Act]:
     """In order of time."""
-    within = f"time BETWEEN $1 AND $2 AND {_REAL}"
+    within = f"time BETWEEN $1 AND $2 AND {REAL}"
     rows = db.rows(
         f"""(SELECT {_COLUMNS} FROM events WHERE {within} AND kind = 'command'
             ORDER BY time, number LIMIT {_MOST_COMMANDS})
@@ -156,7 +156,7 @@ def days_to_learn_from(db: Database, after: int, until: int) -> list[int]:
     """The UTC days with a failure whose story the events numbered (after, until] may add to."""
     rows = db.rows(
         f"""SELECT DISTINCT floor(time / {DAY})::BIGINT FROM events
-        WHERE number > ? AND number <= ? AND {_REAL}""",
+        WHERE number > ? AND number <= ? AND {REAL}""",
         after,
         until,
     )
@@ -166,7 +166,7 @@ def days_to_learn_from(db: Database, after: int, until: int) -> list[int]:
     # Without outcomes, only a screen can show that a command failed.
     rows = db.rows(
         f"""SELECT floor(time / {DAY})::BIGINT AS day FROM events
-        WHERE time >= ? AND time < ? AND day IN {listed(days)} AND {_REAL} GROUP BY day
+        WHERE time >= ? AND time < ? AND day IN {listed(days)} AND {REAL} GROUP BY day
         HAVING bool_or(kind = 'command' AND outcome = 'failure')
             OR (bool_or(kind = 'command' AND outcome IS NULL) AND bool_or(kind = 'snapshot'))
         ORDER BY day""",

@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from pipeline.store.acts import FOLDER
+from pipeline.store.acts import FOLDER, REAL
 from pipeline.store.database import Database, listed
 from schemas.event import EventKind, Outcome
 
-_REAL = "provenance IN ('observed', 'reported') AND sitting > 0"
 # A valence that a source gave stands for an outcome from this strength on.
 _TELLING_VALENCE = 0.3
 _RUNS_PER_MOMENT = 50
@@ -22,7 +21,7 @@ class Focus:
     projects: Sequence[int] = ()
 
     def condition(self, since: float) -> tuple[str, list[object]]:
-        when = f"time >= {since!r} AND time <= {self.until!r} AND {_REAL}"
+        when = f"time >= {since!r} AND time <= {self.until!r} AND {REAL}"
         if self.pattern is None:
             return when, []
         named = f"regexp_matches(concat_ws(chr(10), title, {FOLDER}, details ->> 'project'), ?)"
@@ -119,7 +118,7 @@ def results(db: Database, moments: Iterable[int], until: float) -> list[Result]:
     )
     rows = db.rows(
         f"""SELECT number, id, time, coalesce(outcome = 'failure', valence < 0) FROM events
-        WHERE number IN {listed(event for _, event in pairs)} AND {_REAL}
+        WHERE number IN {listed(event for _, event in pairs)} AND {REAL}
             AND (outcome IS NOT NULL OR abs(valence) >= {_TELLING_VALENCE})
         ORDER BY time DESC, number DESC"""
     )

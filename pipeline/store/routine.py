@@ -1,5 +1,6 @@
 """Reads the recent weeks in which sleep looks for regularities."""
 
+from pipeline.store import sleeps
 from pipeline.store.database import Database
 from schemas.regularities import Occurrence, Routine
 from schemas.times import DAY
@@ -44,7 +45,7 @@ _REMARKS = f"""SELECT time, moment, left(text, 300), left(app, 100), outcome
 
 def recent(db: Database, at: float) -> Routine:
     """The weeks before the last event, so that a holiday does not make habits lapse."""
-    last = db.value("SELECT max(time) FROM events WHERE time <= ? AND sitting > 0", at)
+    last = sleeps.newest_event(db, at)
     if last is None:
         return Routine()
 

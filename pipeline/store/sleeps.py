@@ -15,8 +15,9 @@ def latest(db: Database, limit: int = 1) -> list[Run]:
 
 
 def newest_event(db: Database, until: float) -> float | None:
-    """The time of the newest event that is not in the future."""
-    newest: float | None = db.value("SELECT max(time) FROM events WHERE time <= ?", until)
+    """The time of the newest event up to then. What was told to the mind is no activity."""
+    sql = "SELECT max(time) FROM events WHERE time <= ? AND sitting > 0"
+    newest: float | None = db.value(sql, until)
     return newest
 
 

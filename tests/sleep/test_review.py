@@ -86,6 +86,12 @@ def test_the_brief_tells_of_the_last_day_of_activity(slept, desk):
     assert sections["left_off"][0].id == slept.memories("narrative")[-1].id
 
 
+def test_the_brief_passes_over_a_day_of_1970_and_one_with_only_a_note(mind, desk):
+    mind.ingest([{"time": 86_400, "text": "a clock that was never set"}, *desk.days(1)])
+    mind.tell("Remember that I like tea", at=desk.at(0))
+    assert mind.brief(at=desk.at(1, 600)).day == "2026-03-03"
+
+
 def test_canon_is_linked_inert_and_follows_an_erase(mind, desk, cli, tmp_path):
     hostile = "<img src=x onerror=alert(1)> [click](http://example.org) # garden"
     for day in range(3):

@@ -7,6 +7,7 @@ from salience import Mind, SalienceError
 PROMISE = "I'll send Teo the licence report by Friday."
 GARDEN = ("Tomato seedlings: watering", "Raised bed plan", "Compost notes for the garden")
 SERVERS = ("Server room cabling plan", "Build server disk usage", "Library upgrade checklist")
+CONTRACTS = ("Software licence renewal dates", "Supplier contracts by owner", "Supplier price list")
 
 
 def texts(memories):
@@ -46,6 +47,9 @@ def test_a_fix_a_belief_a_promise_and_a_dream(home, shell):
         assert shell.LOOK_ALIKE in texts(answer.memories)
         assert "apt-get" not in texts([*present.recalled, *answer.memories])
 
+    with Mind.open(home) as mind:
+        shell.on_day(5).works(*CONTRACTS).on_day(6).works(*CONTRACTS).into(mind)
+
     for day in range(7, 40, 8):
         with Mind.open(home) as mind:
             shell.on_day(day).works(*GARDEN, f"Seed order {day}").into(mind)
@@ -64,7 +68,9 @@ def test_a_fix_a_belief_a_promise_and_a_dream(home, shell):
         dreams = mind.memories("dream")
         assert dreams and {dream.provenance for dream in dreams} == {"dreamed"}
         dream = dreams[0]
-        assert dream.text.endswith("?") and len(dream.sources) == 2
+        assert dream.text.endswith("?") and CONTRACTS[0] in dream.text
+        assert [source.partition("-")[0] for source in dream.sources[1:]] == ["schema", "moment"]
+        assert not any(title in texts(dreams) for title in GARDEN)
         assert dream.id in [memory.id for memory in mind.recall(dream.text, kind="dream").memories]
         shown = [*mind.recall(dream.text, k=50).memories, *mind.now().recalled]
         assert "dreamed" not in {memory.provenance for memory in shown}

@@ -1,0 +1,29 @@
+"""An erase takes whatever rests on an erased moment. This step makes it again from what is left."""
+
+from consolidation.snapshot import Draft
+from pipeline.engine import Engine
+from pipeline.sleep import narratives, projects, schemas
+from pipeline.sleep.rewording import worded
+from pipeline.sleep.step import in_owner
+from pipeline.store import remnants
+from schemas.memory import NARRATIVE, PROJECT, SCHEMA
+from schemas.sleep import Outcome, Span
+from stages.filing import LEAST_MEMBERS
+
+
+def _mend(engine: Engine, span: Span) -> Outcome:
+    left = remnants.take(engine.db)
+    drafts: dict[str, list[Draft]] = {SCHEMA: [], PROJECT: []}
+    for remnant in left:
+        if remnant.kind in drafts and len(remnant.members) >= LEAST_MEMBERS:
+            time = float(engine.catalog["time"][remnant.members].max())
+            draft = worded(engine, remnant.kind, remnant.members, max(time, remnant.time))
+            if draft.text:
+                drafts[remnant.kind].append(draft)
+    made = schemas.add_schemas(engine, drafts[SCHEMA], span.at)
+    made += projects.add_projects(engine, drafts[PROJECT])
+    told = narratives.tell(engine, {r.sitting for r in left if r.kind == NARRATIVE}, span.at)
+    return Outcome(added=[record.id for record in made] + told.added)
+
+
+STEP = in_owner("mending", _mend, always=True, rewinds=False)

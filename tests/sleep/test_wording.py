@@ -1,0 +1,42 @@
+from datetime import UTC
+
+from consolidation.narrative import narrate
+from consolidation.snapshot import Act, Sitting, Trace
+from consolidation.wording import project_name, schema_line
+from consolidation.words import Glossary
+
+
+def windows(*seen):
+    return Glossary(
+        [
+            Trace(number=number, text=title, title=title, app=app, seconds=seconds)
+            for number, (title, app, seconds) in enumerate(seen, start=1)
+        ]
+    )
+
+
+def test_dialogs_and_tools_give_way_to_documents():
+    glossary = windows(
+        ("Print Preview", "Writer", 10),
+        ("Colour Picker", "gpick", 900),
+        ("Harbour festival poster", "Writer", 60),
+        ("Harbour map", "Writer", 30),
+    )
+    assert schema_line(glossary, range(4)) == "Harbour festival poster; Harbour map"
+    assert project_name(glossary, range(4), {})[0] == "Harbour festival poster"
+
+
+def test_a_phrase_does_not_end_in_a_preposition_of_any_language():
+    titles = ("Urlaub planen", "Bilder von Jana", "Bilder von Ostern", "Bilder von Rom")
+    glossary = windows(*((title, "Dateien", 60) for title in titles))
+    assert project_name(glossary, range(4), {})[0] != "Bilder von"
+    assert not schema_line(glossary, range(4)).startswith("Bilder von:")
+
+
+def test_a_greeting_is_not_the_focus_of_a_talk():
+    said = ("Hey there!", "The plumber replaces the boiler valve on Monday.", "Okay, bye")
+    glossary = Glossary([Trace(number=n, text=text, actor="Kim") for n, text in enumerate(said)])
+    acts = [Act(moment=n, kind="message", outcome=None, seconds=30) for n in range(3)]
+    sitting = Sitting(number=1, start=0, end=90, acts=acts)
+    text, _ = narrate(sitting, glossary, {n: n for n in range(3)}, UTC)
+    assert "The focus was “The plumber" in text

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     )
     from schemas.event import Event
 
+__version__ = "1.0.0"
 __all__ = [
     "Client",
     "ClientError",

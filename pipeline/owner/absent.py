@@ -11,6 +11,7 @@ from pipeline.home import absence, make_private, mind_folder
 from pipeline.settings import Settings
 from schemas.event import DEFAULT_MIND
 from schemas.operations import Request, Result
+from schemas.operations.browse import Summary
 from schemas.operations.follow import Follow, Turns
 
 
@@ -28,6 +29,8 @@ def answer_as_empty(
         with closing(Engine(folder, settings)) as engine:
             engine.home = home  # for its pauses and its sources
             result = carry_out(engine, request)
+    if isinstance(result, Summary):
+        result.bytes = 0
     if mind != DEFAULT_MIND and "warnings" in vars(result):
         vars(result)["warnings"].append(absence(mind))
     return result

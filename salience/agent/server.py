@@ -12,6 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
+from salience import __version__
 from salience.agent import compact
 from salience.mind import Mind
 from schemas.errors import NotFoundError, SalienceError
@@ -165,7 +166,9 @@ class Tools:
 
 
 def create_server(mind: Mind) -> MCPServer[Any]:
-    server: MCPServer[Any] = MCPServer("salience", instructions=_INSTRUCTIONS, log_level="WARNING")
+    server: MCPServer[Any] = MCPServer(
+        "salience", version=__version__, instructions=_INSTRUCTIONS, log_level="WARNING"
+    )
     tools = Tools(mind)
     reading = (
         tools.recall,

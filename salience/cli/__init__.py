@@ -12,6 +12,7 @@ from typing import Annotated
 
 import typer
 
+from salience import __version__
 from salience.cli.app import app
 from salience.cli.output import warn
 
@@ -21,9 +22,7 @@ _OBJECTS_PER_COLLECTION = 50_000
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(version("salience"))
+        print(__version__)
         raise typer.Exit
 
 

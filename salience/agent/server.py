@@ -151,7 +151,8 @@ class Tools:
         evidence: Annotated[str | None, said("With id: the moment that shows it done.")] = None,
     ) -> str:
         """Open a task or commitment, or add to one. It stays in `context` until it is closed,
-        which you can do only by giving `evidence`."""
+        which you can do only by giving `evidence`. What you recorded yourself counts only for a
+        task that an agent opened."""
         given: dict[str, Any] = {"project": project, "due": due, "parent": parent}
         if id is None:
             if text is None or decision or obstacle or evidence:

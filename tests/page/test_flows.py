@@ -236,6 +236,10 @@ def test_an_empty_mind_says_what_to_do_in_every_view(visit):
     for view, words in advice.items():
         go(page, view)
         expect(page.locator("main")).to_contain_text(words)
+    go(page, "search")
+    search(page, "anything")
+    expect(page.locator(".verdict")).to_have_text("No results.")
+    expect(page.locator("main")).to_contain_text("salience setup")
     page.goto(f"{page.url}?open=moment-9")
     expect(page.locator("#trail").get_by_role("alert")).to_contain_text("moment-9")
 

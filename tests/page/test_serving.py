@@ -2,13 +2,18 @@ import re
 import signal
 import socket
 import subprocess
+import time
+from contextlib import closing
 from pathlib import Path
 
 import httpx
 from playwright.sync_api import expect
 
 import salience.page
+from pipeline.owner.claim import Address
+from salience import Mind
 from schemas.marks import PAGE_TITLE
+from tests.kafka.rig import Running, until
 from tools.browser import serving
 
 STATIC = Path(salience.page.__file__).parent / "static"
@@ -68,6 +73,51 @@ def test_it_goes_through_the_owner_and_says_when_it_has_stopped(browser, demo, h
     page.get_by_role("link", name="Palace").click()
     expect(page.locator("main")).to_contain_text("Start salience ui again")
     page.close()
+
+
+def test_it_stays_live_while_salience_run_takes_the_mind_and_dies(browser, demo, home):
+    def arrives(text):
+        with Mind.open(home) as mind:
+            mind.ingest({"time": time.time(), "text": text})
+        expect(page.locator(".seats")).to_contain_text(text)
+
+    def is_runs():
+        address = Address.read(home / "minds/default")
+        return address and address.pid == running.process.pid
+
+    with serving(home) as address, closing(browser.new_page()) as page:
+        page.goto(address)
+        page.get_by_role("link", name="Now").click()
+        expect(page.locator(".lamp")).to_have_text("Live")
+        running = Running(home)
+        try:
+            until(is_runs, "the page's process yielded the mind")
+            arrives("Lentil soup")
+            page.locator(".seat .card", has_text="Lentil soup").click()
+            page.get_by_role("button", name="Suppress", exact=True).click()
+            expect(page.locator("#trail")).to_contain_text("Suppressed")
+            assert running.ready().metrics()[
+                'salience_operation_seconds_count{operation="suppress"}'
+            ]
+        finally:
+            running.kill()
+        arrives("Train times")
+
+
+def test_any_mind_can_be_chosen_though_the_first_is_absent_and_another_damaged(browser, home):
+    with Mind.open(home, "ada") as ada:
+        ada.ingest({"time": 1_740_000_000, "text": "Lentil soup"})
+    with serving(home) as address, closing(browser.new_page()) as page:
+        page.goto(address)
+        expect(page.locator("main")).to_contain_text("Nothing is recorded yet")
+        (home / "minds/bo").mkdir()
+        (home / "minds/bo/mind.duckdb").write_bytes(b"not a store" * 1000)
+        page.get_by_label("Mind").select_option("ada")
+        expect(page.locator(".funnel")).to_be_visible()
+        page.get_by_label("Mind").select_option("bo")
+        expect(page.locator("main")).to_contain_text("This could not be shown")
+        page.get_by_label("Mind").select_option("ada")
+        expect(page.locator(".funnel")).to_be_visible()
 
 
 def test_the_token_leaves_the_address_and_stays_with_its_tab(browser, site):

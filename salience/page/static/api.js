@@ -25,8 +25,12 @@ export function chooseMind(name) {
   sessionStorage.setItem("mind", name);
 }
 
+export function chosenMind() {
+  return sessionStorage.getItem("mind");
+}
+
 async function send(route, options) {
-  const mind = sessionStorage.getItem("mind");
+  const mind = chosenMind();
   const headers = { Authorization: `Bearer ${sessionStorage.getItem("token") ?? ""}` };
   if (options.body) headers["Content-Type"] = "application/json";
   let response;

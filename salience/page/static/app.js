@@ -1,7 +1,7 @@
 // The shell: navigation, theme and keys. A view is `async (context) => Node`, where the context is
 // {overview, params, signal, whenShown}. `signal` aborts when the view is replaced.
 
-import { adoptToken, call, chooseMind, minds } from "./api.js";
+import { adoptToken, call, chooseMind, chosenMind, minds } from "./api.js";
 import { el, fill, icon, isTyping } from "./dom.js";
 import { capital, number } from "./format.js";
 import * as icons from "./icons.js";
@@ -35,7 +35,8 @@ async function showView(again = false) {
   main.ariaBusy = "true";
   let content, overview, names;
   try {
-    [overview, names] = await Promise.all([call("overview", {}, signal), minds()]);
+    names = await minds(); // first, so that a mind that fails can still be left for another
+    overview = await call("overview", {}, signal);
     const whenShown = (work) => waiting.push(work);
     content = await VIEWS.get(view)({ overview, params, signal, whenShown });
   } catch (error) {
@@ -48,7 +49,7 @@ async function showView(again = false) {
   main.dataset.view = view;
   main.ariaBusy = null;
   showNavigation(view, overview);
-  if (overview) offerMinds([...new Set([...names, overview.mind])], overview.mind);
+  if (names) offerMinds(names, overview?.mind ?? chosenMind());
   fill(main, content);
   if (isAnother) {
     scrollTo(0, 0);
@@ -80,7 +81,8 @@ function showNavigation(current, overview) {
   fill(document.querySelector("nav"), [...VIEWS.keys()].map(entry));
 }
 
-function offerMinds(names, current) {
+function offerMinds(existing, current) {
+  const names = [...new Set([...existing, current ?? ""])];
   if (names.length < 2 || document.querySelector("#tools select")) return;
   const menu = select(
     names.map((name) => [name, name]),

@@ -89,7 +89,7 @@ function trail({ memory, sources, events, part_of: wholes, history }) {
       ),
     events.length &&
       parts.section(
-        `Raw events · the latest ${number(events.length)}`,
+        events.length > 1 ? `Raw events · the latest ${number(events.length)}` : "Raw event",
         parts.paged("ul.events", events.sort(newestFirst), rawEvent, PAGE / 2),
       ),
     history.length &&

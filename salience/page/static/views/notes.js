@@ -45,7 +45,7 @@ export default async function notes({ signal }) {
 function adder() {
   const given = {
     "aria-label": "New note",
-    placeholder: "Something it should remember",
+    placeholder: "Something to keep",
     dir: "auto",
   };
   const input = el("input", { ...given, required: true, autocomplete: "off", "data-key": "new" });

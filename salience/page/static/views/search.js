@@ -26,7 +26,7 @@ export default async function search({ overview, signal, whenShown }) {
     id: "cue",
     type: "search",
     value: asked.cue,
-    placeholder: "What are you trying to remember?",
+    placeholder: "What was it about?",
     "aria-label": "Search",
     "data-key": "cue",
     maxlength: MOST_CUE_CHARACTERS,
@@ -48,7 +48,8 @@ export default async function search({ overview, signal, whenShown }) {
     try {
       if (asked.cue.trim()) {
         const answer = await call("recall", request(peek), stop);
-        [summary, content] = [summaryOf(answer), answered(answer, clearFilters)];
+        summary = summaryOf(answer);
+        content = answered(answer, () => nothingFound(overview, clearFilters));
       } else {
         content = greeting ??= await welcome(overview, suggest, stop);
       }
@@ -192,7 +193,7 @@ function summaryOf({ memories, digest }) {
   return `${found}, chosen to differ${folded ? `, standing for ${number(folded)} more like them` : ""}.`;
 }
 
-function answered({ memories, warnings, period }, clearFilters) {
+function answered({ memories, warnings, period }, nothing) {
   const strongest = Math.max(...memories.map((memory) => memory.score));
   const result = (memory) =>
     el(
@@ -203,7 +204,7 @@ function answered({ memories, warnings, period }, clearFilters) {
   return [
     warnings.map(parts.notice),
     period?.words && periodNote(period),
-    memories.length ? el("ol", memories.map(result)) : nothingFound(clearFilters),
+    memories.length ? el("ol", memories.map(result)) : nothing(),
   ];
 }
 
@@ -213,7 +214,8 @@ function periodNote({ words, since, until, applied }) {
   return el("p.period", "“", said(words), `” is ${ends.join(" ")}${outcome}`);
 }
 
-function nothingFound(clearFilters) {
+function nothingFound({ days, kinds }, clearFilters) {
+  if (!days.length && !kinds.length) return parts.nothingRecorded();
   if (isFiltered()) {
     const clear = el("button.button", { onclick: clearFilters }, "Clear the filters");
     return parts.empty("Nothing comes to mind", "The filters may be hiding it.", clear);

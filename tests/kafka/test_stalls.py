@@ -41,7 +41,7 @@ def wait_for_events(home, name, expected):
         until(lambda: mind.status().events == len(expected["events"]), f"{name} was served")
 
 
-def test_a_corrupt_store_outlasts_a_kill_and_resumes_once_restored(rig, cli, home, embedded):
+def test_a_corrupt_store_outlasts_a_kill_and_a_rebalance_until_restored(rig, cli, home, embedded):
     with Mind.open(home, "bo") as bo:
         bo.ingest(EVENTS[:30])
     backup = home.parent / "backup.zip"
@@ -65,8 +65,14 @@ def test_a_corrupt_store_outlasts_a_kill_and_resumes_once_restored(rig, cli, hom
     waiting = [record.offset for record in rig.records("percepts") if record.key == b"bo"]
     assert before <= acknowledged(rig) <= waiting[0]
 
-    second = rig.start().ready()
-    produce(rig, 70, 100)
+    leaving = rig.start().ready()
+    second = rig.start()
+    produce(rig, 70, 85)
+    until(lambda: "'bo' is stalled" in leaving.log + second.log, "it stalled again")
+    second.ready()
+    leaving.stop()
+    produce(rig, 85, 100)
+    until(lambda: second.metrics()[STALLED], "it stalled at its new owner")
     wait_for_events(home, "ada", embedded(100))
     cli("restore", backup, "--yes")
     sent = 100
@@ -101,3 +107,22 @@ def test_another_model_resumes_after_a_reindex_and_a_newer_format_waits(rig, cli
     worker.stop()
     (waiting,) = [record.offset for record in rig.records("percepts") if record.key == b"cy"]
     assert acknowledged(rig) == waiting
+
+
+def test_events_that_kafka_dropped_meanwhile_are_said_to_be_lost(rig, home):
+    store = home / "minds/bo" / DATABASE_FILE
+    store.parent.mkdir(parents=True)
+    store.write_bytes(b"not a store" * 1000)
+    worker = rig.start().ready()
+    for count, text in enumerate(("Expired", "Kept"), 1):
+        rig.produce([{"time": count, "text": text}], key="bo")
+        until(lambda n=count: len(rig.records("percepts")) == n, "it was perceived")
+    until(lambda: worker.metrics()[STALLED], "it stalled")
+    with rig.admin() as admin:
+        admin.delete_records({TopicPartition(rig.topic("percepts"), 0): 1})
+    store.unlink()
+    rig.settle()
+    assert "'bo' outwaited Kafka's retention" in worker.log
+    with Mind.open(home, "bo") as bo:
+        assert [memory.text for memory in bo.memories()] == ["Kept"]
+    worker.stop()

@@ -43,6 +43,8 @@ class DeadLetters:
         if self._count <= _LOGGED:
             place = f"{letter.topic}:{letter.partition}:{letter.offset}"
             log.warning("%s went to %s: %s", place, self._topics.dead_letters, letter.cause)
+        if self._count == _LOGGED:
+            log.warning("Later dead letters are counted, but not logged.")
 
     async def _post(self, letter: DeadLetter) -> None:
         value = letter.model_dump_json().encode()

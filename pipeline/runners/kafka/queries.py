@@ -96,8 +96,11 @@ def _fields(value: bytes) -> dict[str, object]:
 
 
 def _id(given: object) -> str:
-    text = decode_bytes(given) if isinstance(given, bytes) else "" if given is None else str(given)
-    return text[:MAX_ID_CHARACTERS]
+    if given is None:
+        return ""
+    if isinstance(given, bytes):
+        given = decode_bytes(given)
+    return (given if isinstance(given, str) else json.dumps(given))[:MAX_ID_CHARACTERS]
 
 
 def _mind(key: bytes | None, named: object) -> str:

@@ -65,11 +65,10 @@ def from_working_memory(
     graphs = (together.graph, together.steady)
     for inside in chain(*(_clusters(g, meetings, _MOMENTS_PER_RESOLUTION) for g in graphs)):
         kept = _kept_together(replay, glossary, inside, everywhere)
-        for part in strays.parted(kept):
-            met = inside.among(part)
-            members = _strongest_first(met)
-            occasions = set(met.occasion.tolist()).union(*(sittings[m] for m in members[:_CORE]))
-            yield from _if_recurring(replay, met, members, len(occasions))
+        met = inside.among(sorted(set(kept) - strays.among(kept)))
+        members = _strongest_first(met)
+        occasions = set(met.occasion.tolist()).union(*(sittings[m] for m in members[:_CORE]))
+        yield from _if_recurring(replay, met, members, len(occasions))
 
 
 def from_recall(replay: Replay, glossary: Glossary, meetings: Meetings) -> Iterator[Candidate]:

@@ -30,13 +30,6 @@ class Strays:
         self._judged[recalled.left] = self._judged[recalled.right] = False
         self._labels = stable_cores(together.graph, resolution) if self._judged.any() else met
 
-    def parted(self, places: Sequence[int]) -> list[list[int]]:
-        """The group without its strays, then those of them that belong together elsewhere."""
-        away = self.among(places)
-        homes = sorted({self._labels[place] for place in away} - {ALONE})
-        others = [sorted(p for p in away if self._labels[p] == home) for home in homes]
-        return [sorted(set(places) - away), *others]
-
     def among(self, places: Sequence[int]) -> set[int]:
         judged = {place: self._labels[place] for place in places if self._judged[place]}
         votes = Counter(label for label in judged.values() if label != ALONE)

@@ -74,15 +74,17 @@ def _substance(glossary: Glossary, member: int, words: str, shared: dict[str, fl
 
     That of a dialog, a tool or a front page is short, is soon left, and shares no word.
     """
-    if not glossary.documents[member] or glossary.traces[member].actor:
+    title = glossary.documents[member]
+    if not title or glossary.traces[member].actor:
         return 1.0
     own = terms(words) & glossary.terms[member]
     echo = min(1.0, sum(shared.get(term, 0.0) for term in sorted(own)))
     if glossary.is_furniture(words) or (glossary.is_all_its_app_shows(member) and not echo):
         return _TOOL * bool(own)
     dwelt = min(1.0, glossary.traces[member].seconds / _DWELT_SECONDS)
-    is_file = bool(own and _FILE.search(segments(glossary.documents[member] or "")[0]))
-    return fullness(len(own) + is_file) * (_UNECHOED + (1 - _UNECHOED) * max(echo, dwelt))
+    # One telling word is a name in "thesis.docx" and in "Moving to Oslo".
+    is_name = own and (len(words.split()) > 2 or _FILE.search(segments(title)[0]))
+    return fullness(len(own) + bool(is_name)) * (_UNECHOED + (1 - _UNECHOED) * max(echo, dwelt))
 
 
 def project_name(

@@ -1,7 +1,8 @@
 """`faulty.py HOW:PLACE:N ARGUMENTS...`: the command line, with one fault at the Nth call of PLACE.
 
 HOW is `kill-before`, `kill-after` or `raise`. An exception comes after the stage has done its
-work, so that there is something to roll back.
+work, so that there is something to roll back. With `rebalancing` in place of the three, the group
+is in a rebalance when the worker stops.
 """
 
 import inspect
@@ -56,8 +57,21 @@ def plant(how, place, nth):
     setattr(owner, name, faulty_coroutine if inspect.iscoroutinefunction(real) else faulty)
 
 
+def stop_while_rebalancing():
+    real = driver.App.stop
+
+    async def stop(app):
+        app.rebalancing = True
+        await real(app)
+
+    driver.App.stop = stop
+
+
 if __name__ == "__main__":
-    how, place, nth = sys.argv.pop(1).split(":")
-    plant(how, place, int(nth))
+    if (fault := sys.argv.pop(1)) == "rebalancing":
+        stop_while_rebalancing()
+    else:
+        how, place, nth = fault.split(":")
+        plant(how, place, int(nth))
     bus.BATCH_MESSAGES = 1  # many batches, so that the stages are apart when the fault comes
     main()

@@ -180,6 +180,14 @@ def test_a_second_worker_joins_and_the_first_dies(rig, embedded):
         assert dump(rig.home, mind) == embedded(SHORT)
 
 
+def test_a_worker_that_is_stopped_during_a_rebalance_reports_no_crash(rig):
+    worker = rig.start("rebalancing").ready()
+    rig.produce(EVENTS[:5])
+    rig.settle()
+    worker.stop()
+    assert "Crashed" not in worker.log
+
+
 def test_a_frozen_worker_keeps_its_minds_until_it_wakes_and_then_does_no_harm(rig, embedded):
     frozen = rig.start().ready()
     rig.produce(EVENTS[:60])

@@ -116,10 +116,15 @@ class _Consumer(stock.Consumer):
         Faust turns the event loop several times for each message, and each turn queues for the
         interpreter lock behind a busy stage. It does so to track gaps for its own commits.
         """
-        while not (self.should_stop or fetcher.should_stop):
-            async for _, message in self.getmany(timeout=1.0):
-                await self.callback(message)
-            await asyncio.sleep(0)
+        try:
+            while not (self.should_stop or fetcher.should_stop):
+                async for _, message in self.getmany(timeout=1.0):
+                    await self.callback(message)
+                await asyncio.sleep(0)
+        except asyncio.CancelledError:
+            # Faust would take a stop in the middle of a rebalance for a crash.
+            if not (self.app.should_stop or fetcher.should_stop):
+                raise
 
 
 class _Producer(stock.Producer):

@@ -149,7 +149,7 @@ def test_particulars_are_kept_redacted_and_shown_in_context(mind):
     (task,) = mind.tasks()
     assert (task.due[:16], task.decisions) == ("2030-01-04T23:59", ["Use the vault"])
     text = mind.context().text
-    assert "due 2030-01-04; blocked: token" in text and secret not in text
+    assert "due 2030-01-04 · blocked: token" in text and secret not in text
     assert mind.edit_task(task.id, unblock=True).obstacles == []
     assert mind.add_task("rotate the key").id == task.id
 

@@ -51,8 +51,7 @@ def _apply(engine: Engine, span: Span, findings: Episodes) -> Outcome:
         return outcome
     records = of_kind(engine, METHOD)
     details = [Known.of(record).details for record in records]
-    touched = {place for episode in findings.episodes for place in methods.learn(details, episode)}
-    for place in sorted(touched):
+    for place in methods.learn(details, findings.episodes):
         before = records[place] if place < len(records) else None
         record = stored.store(engine, Known(details[place], before), span.at)
         if record is not before:

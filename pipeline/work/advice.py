@@ -166,10 +166,12 @@ class Advice:
         new = [event for event in dict.fromkeys(failed) if event not in self._read]
         seeds = acts.failures_numbered(self._engine.db, new[:_FAILURES_READ])
         details = [known.details for known in self._known]
+        unread = []
         for episode in stored.episodes_around(self._engine, seeds):
             if episode.command.event not in self._read:
-                methods.learn(details, episode)
+                unread.append(episode)
             self._read.update([episode.command.event, *episode.retries])
+        methods.learn(details, unread)
         self._read.update(seed.event for seed in seeds)
         self._known += [Known(method) for method in details[len(self._known) :]]
 

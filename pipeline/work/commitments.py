@@ -33,6 +33,10 @@ class Commitments:
     def _pending(self) -> list[Record]:
         return [task for task in tasks.of_kind(self._engine, TASK) if task.state in tasks.PENDING]
 
+    @cached_property
+    def _checked(self) -> list[Record]:
+        return [task for task in self._pending if "done_when" in task.details]
+
     def bearing(self, event: Event) -> Bearing | None:
         if event.kind == "message":
             promises, finished = promises_in(event, self._names), self._reported_done(event)
@@ -55,8 +59,8 @@ class Commitments:
         words = (event.text or "").split()
         return [
             task
-            for task in self._pending
-            if words and task.details.get("done_when", "").split() == words
+            for task in self._checked
+            if words and task.details["done_when"].split() == words
             if tasks.can_vouch(event, task) and not tasks.unfinished_steps(task, self._pending)
         ]
 
@@ -67,8 +71,9 @@ class Commitments:
             by = memory_id(MOMENT, moments[0]) if shown else "owner"
             tasks.set_state(engine, task, "done", event.seconds, by)
             tasks.add_sources(engine, task, moments)
+            self._pending.remove(task)
+            self.__dict__.pop("_checked", None)
         for promise in bearing.promises:
-            self.__dict__.pop("_pending", None)
             said = promise.sentence.casefold()
             if known := [task for task in self._pending if task.text.casefold() == said]:
                 sightings.attach(engine.db, [(known[0].number, stored)])
@@ -80,7 +85,7 @@ class Commitments:
                 project=project if isinstance(project, str) else None,
             )
             state: TaskState = "open" if promise.firm else "suggested"
-            tasks.create(
+            task = tasks.create(
                 engine, promise.sentence, details, stored, moments, state, event.provenance
             )
-        self.__dict__.pop("_pending", None)
+            self._pending.append(task)

@@ -1,7 +1,8 @@
 """A method is an error and the steps that fixed it, with a record of how often they did."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from schemas.work import Episode, MethodDetails, MethodState, Quote
@@ -82,17 +83,36 @@ def steps_of(method: MethodDetails) -> list[Quote]:
     return min(reversed(method.episodes), key=lambda episode: len(_remedy(episode.steps))).steps
 
 
-def learn(methods: list[MethodDetails], episode: Episode) -> list[int]:
-    """Weigh an episode against the methods, or add one. Returns the places of those it bears on.
+def learn(methods: list[MethodDetails], episodes: Iterable[Episode]) -> list[int]:
+    """Weigh episodes against the methods, or add some. Returns the places of those they bear on.
 
     Learning the same episode again changes nothing.
     """
-    if not (episode.is_fixed or episode.tried):
-        return []
+    # An episode can bear only on a method that has its event or one of its steps.
+    having: dict[int | tuple[str, ...], set[int]] = defaultdict(set)
+
+    def index(places: Iterable[int]) -> None:
+        for place in places:
+            for key in (*methods[place].worked, *_remedy(steps_of(methods[place]))):
+                having[key].add(place)
+
+    index(range(len(methods)))
+    touched: set[int] = set()
+    for episode in episodes:
+        if episode.is_fixed or episode.tried:
+            steps = (step for some in (episode.steps, *episode.tried) for step in _remedy(some))
+            related = having[episode.command.event].union(*(having[step] for step in steps))
+            index(places := _weigh(methods, sorted(related), episode))
+            touched.update(places)
+    return sorted(touched)
+
+
+def _weigh(methods: list[MethodDetails], related: Sequence[int], episode: Episode) -> list[int]:
     event, touched = episode.command.event, []
     taken = _remedy(episode.steps) if episode.is_fixed else set()
     credited = False
-    for place, method in enumerate(methods):
+    for place in related:
+        method = methods[place]
         is_own = event in method.worked
         if not (is_own or recurs_in(method, episode)):
             continue

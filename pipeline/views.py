@@ -1,6 +1,8 @@
 """Stored records as the doors give them out: with ids, local times, sources and events."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from pipeline import forgetting
 from pipeline.engine import Engine
@@ -15,6 +17,14 @@ from stages.retention import retention
 EVENTS_IN_ANSWER = 20
 
 
+class _Trace(NamedTuple):
+    """What lies beneath a memory."""
+
+    sources: list[int]
+    seen: list[Seen]
+    events: list[str]
+
+
 def answers(
     engine: Engine,
     scores: Mapping[int, float],
@@ -25,14 +35,14 @@ def answers(
 
     `standing` ranks the sources of a derived memory, for its events. None leaves one out.
     """
-    found = memories.fetch(engine.db, scores)
-    records = [found[number] for number in scores if number in found]
-    views = _views(engine, records, scope, brief=True, standing=standing)
+    kinds = engine.catalog["kind"]
+    numbers = [number for number in scores if number < len(kinds) and kinds[number]]
+    with engine.db.reading_beside(partial(memories.fetch, numbers=numbers)) as found:
+        traces = _trace(engine, numbers, scope, brief=True, standing=standing)
+        records = [found()[number] for number in numbers]
     # What only speaks of a period was seen outside it, and must still be traceable.
-    outside = [place for place, view in enumerate(views) if not view.events]
-    unscoped = _views(engine, [records[place] for place in outside], EVERYTHING, brief=True)
-    for place, view in zip(outside, unscoped, strict=True):
-        views[place] = view
+    outside = [number for number in numbers if not traces[number].events]
+    views = _views(engine, records, traces | _trace(engine, outside, EVERYTHING, brief=True))
     for record, view in zip(records, views, strict=True):
         view.score = scores[record.number]
     return views
@@ -53,42 +63,55 @@ def attended(engine: Engine, rounds: Sequence[Round]) -> tuple[list[Memory], lis
 
 def listing(engine: Engine, records: Sequence[Record]) -> list[Memory]:
     """These memories with all the events beneath them."""
-    return _views(engine, records, EVERYTHING, brief=False)
+    numbers = [record.number for record in records]
+    return _views(engine, records, _trace(engine, numbers, EVERYTHING, brief=False))
 
 
-def _views(
+def _trace(
     engine: Engine,
-    records: Sequence[Record],
+    numbers: Sequence[int],
     scope: Scope,
     brief: bool,
     standing: Callable[[int], float | None] | None = None,
-) -> list[Memory]:
-    if not records:
-        return []
-    db, zone = engine.db, engine.zone
-    sources = links.beneath(db, [record.number for record in records if record.kind != MOMENT])
+) -> dict[int, _Trace]:
+    if not numbers:
+        return {}
+    db, kinds, codes = engine.db, engine.catalog["kind"], engine.catalog.codes["kind"]
+    sources = links.beneath(db, [n for n in numbers if kinds[n] != codes.get(MOMENT)])
     ranked = _ranked(sources, standing) if standing else sources
-    reached = {record.number: list(descend(record.number, ranked)) for record in records}
+    reached = {number: list(descend(number, ranked)) for number in numbers}
     limit = EVENTS_IN_ANSWER if brief else None
-    seen = sightings.of(db, {n for numbers in reached.values() for n in numbers}, scope, limit)
-    seen_by = {
-        r.number: _in_its_sitting(engine, r, reached[r.number]) if r.kind == NARRATIVE else seen
-        for r in records
-    }
+    seen = sightings.of(db, {n for beneath in reached.values() for n in beneath}, scope, limit)
+    seen_by = dict.fromkeys(numbers, seen)
+    if narratives := [number for number in numbers if kinds[number] == codes.get(NARRATIVE)]:
+        for number, narrative in memories.fetch(db, narratives).items():
+            seen_by[number] = _in_its_sitting(engine, narrative, reached[number])
     chosen = {
         number: _one_per_source(number, ranked, own)[:limit]
         if brief and number in sources
         else list(dict.fromkeys(e for n in reached[number] if n in own for _, e in own[n].matching))
         for number, own in seen_by.items()
     }
-    event_ids = events.ids(db, {event for numbers in chosen.values() for event in numbers})
-    names = {code: kind for kind, code in engine.catalog.codes["kind"].items()} if sources else {}
+    event_ids = events.ids(db, {event for shown in chosen.values() for event in shown})
+    return {
+        number: _Trace(
+            sources.get(number, []),
+            [own[n] for n in reached[number] if n in own],
+            [event_ids[event] for event in chosen[number]],
+        )
+        for number, own in seen_by.items()
+    }
+
+
+def _views(engine: Engine, records: Sequence[Record], traces: Mapping[int, _Trace]) -> list[Memory]:
+    if not records:
+        return []
+    zone, names = engine.zone, {code: kind for kind, code in engine.catalog.codes["kind"].items()}
     fading, shown = engine.settings.forgetting, [record.number for record in records]
     kept = retention(engine.catalog, shown, forgetting.present(engine), fading).tolist()
     views = []
     for record, retained in zip(records, kept, strict=True):
-        own = seen_by[record.number]
-        beneath = [own[number] for number in reached[record.number] if number in own]
+        sources, beneath, event_ids = traces[record.number]
         latest = max((s.matching[0][0] for s in beneath if s.matching), default=record.time)
         views.append(
             Memory(
@@ -108,11 +131,8 @@ def _views(
                 retention=round(retained, 4),
                 dormant=retained < fading.threshold,
                 suppressed=record.suppressed,
-                sources=[
-                    memory_id(names[engine.catalog["kind"][source]], source)
-                    for source in sources.get(record.number, ())
-                ],
-                events=[event_ids[event] for event in chosen[record.number]],
+                sources=[memory_id(names[engine.catalog["kind"][n]], n) for n in sources],
+                events=event_ids,
                 # A method's are whole screens of output. `Fix` is its public form.
                 details={} if record.kind == METHOD else record.details,
             )

@@ -1,8 +1,11 @@
 """The indexes, turned towards one cue. One that cannot be searched is left out and named."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 from typing import TypeVar
 
+from pipeline.beside import beside
 from pipeline.embedding.space import Space
 from pipeline.engine import Engine
 from pipeline.index.word_faults import WordIndexError
@@ -25,18 +28,18 @@ _TOKENS_PER_WORD = 2.4
 
 
 class CueMeanings:
-    def __init__(self, engine: Engine, topic: str) -> None:
+    def __init__(self, engine: Engine, topic: str, running: ExitStack) -> None:
         self._encoder, self._index, self._topic = engine.encoder, engine.vectors, topic
-        self._cue = engine.encoder.embed_cue(topic)
+        self._cue = running.enter_context(beside(partial(self._encoder.embed_cue, topic)))
 
     def nearest(self, count: int, allowed: Mask) -> Numbers:
-        return self._index.nearest(self._cue, count, allowed)
+        return self._index.nearest(self._cue(), count, allowed)
 
     def vectors(self, numbers: Numbers) -> Vectors:
         return self._index.get(numbers)
 
     def closeness(self, vectors: Vectors) -> Scores:
-        return cosines(vectors, self._cue)
+        return cosines(vectors, self._cue())
 
     def is_readable(self) -> bool:
         if not self._topic.isascii():
@@ -74,10 +77,19 @@ class Indexes:
         self.loose_terms: list[Loose] = []
 
     def run(self, cue: Cue, visible: Mask, work: Callable[[Search], Result]) -> Result:
+        self.unsearched = []
+        with ExitStack() as running:
+            return self._run(cue, self._meanings(cue, running), visible, work)
+
+    def _run(
+        self,
+        cue: Cue,
+        meanings: CueMeanings | None,
+        visible: Mask,
+        work: Callable[[Search], Result],
+    ) -> Result:
         """Damage may show only in the middle of a search, so the work may be done again."""
         engine = self._engine
-        self.unsearched = []
-        meanings = self._meanings(cue)
 
         def with_words() -> Result:
             words = engine.words.search(cue.terms)
@@ -96,9 +108,9 @@ class Indexes:
             self.unsearched.append(f"only meanings were searched, not words: {error}")
         return work(Search(cue, StoredHoldings(engine, None), meanings, None, visible))
 
-    def _meanings(self, cue: Cue) -> CueMeanings | None:
+    def _meanings(self, cue: Cue, running: ExitStack) -> CueMeanings | None:
         try:
-            return CueMeanings(self._engine, cue.topic)
+            return CueMeanings(self._engine, cue.topic, running)
         except OSError as error:
             cause = f"the vector index failed: {error}"
         except ModelError as error:

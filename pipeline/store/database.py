@@ -3,15 +3,19 @@
 import json
 import os
 import secrets
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import duckdb
 
+from pipeline.beside import beside
 from pipeline.store.migrations import bring_up_to_date
 from pipeline.store.tables import FORMAT_VERSION, TABLES
+
+Result = TypeVar("Result")
 
 DATABASE_FILE = "mind.duckdb"
 # Small blocks and row groups keep a young store small, and a point read quick.
@@ -58,31 +62,10 @@ def to_json(value: object) -> str | None:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")) if value else None
 
 
-class Database:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+class Reader:
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self.connection = connection
         self._statements: dict[str, duckdb.Statement] = {}
-        if not path.exists():
-            _create(path)
-        # DuckDB would spill to the working directory, where no erase would find it.
-        spill = {"temp_directory": f"{path}.tmp"}
-        self.connection = duckdb.connect(config=_CONFIG | spill)
-        try:
-            # DuckDB would draw its bar for a slow query on stdout, among the results.
-            self.connection.execute("SET enable_progress_bar = false")
-            self.connection.execute(f"ATTACH {quoted(path)} AS mind ({LAYOUT}); USE mind")
-            self._load_meta()
-            bring_up_to_date(self)
-        except BaseException:
-            self.connection.close()
-            raise
-
-    def _load_meta(self) -> None:
-        self._meta: dict[str, str] = dict(self.rows("SELECT key, value FROM meta"))
-        self._committed_meta = dict(self._meta)
-
-    def close(self) -> None:
-        self.connection.close()
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
         return self.connection.execute(self._parsed(sql, bool(parameters)), parameters).fetchall()
@@ -104,6 +87,47 @@ class Database:
         return dict(
             self.connection.execute(self._parsed(sql, bool(parameters)), parameters).fetchnumpy()
         )
+
+
+class Database(Reader):
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._in_transaction = False
+        if not path.exists():
+            _create(path)
+        # DuckDB would spill to the working directory, where no erase would find it.
+        spill = {"temp_directory": f"{path}.tmp"}
+        super().__init__(duckdb.connect(config=_CONFIG | spill))
+        try:
+            # DuckDB would draw its bar for a slow query on stdout, among the results.
+            self.connection.execute("SET enable_progress_bar = false")
+            self.connection.execute(f"ATTACH {quoted(path)} AS mind ({LAYOUT}); USE mind")
+            self._load_meta()
+            bring_up_to_date(self)
+        except BaseException:
+            self.connection.close()
+            raise
+
+    def _load_meta(self) -> None:
+        self._meta: dict[str, str] = dict(self.rows("SELECT key, value FROM meta"))
+        self._committed_meta = dict(self._meta)
+
+    def close(self) -> None:
+        self.connection.close()
+
+    @contextmanager
+    def reading_beside(self, read: Callable[[Reader], Result]) -> Iterator[Callable[[], Result]]:
+        """As `beside`. Within a transaction it reads here and now, to see what that has written."""
+        if self._in_transaction:
+            result = read(self)
+            yield lambda: result
+        else:
+            with beside(partial(read, self._second)) as pending:
+                yield pending
+
+    @cached_property
+    def _second(self) -> Reader:
+        return Reader(self.connection.cursor().execute("SET enable_progress_bar = false; USE mind"))
 
     def append(
         self,
@@ -150,6 +174,7 @@ class Database:
 
     def begin(self) -> None:
         self.connection.begin()
+        self._in_transaction = True
 
     def commit(self, synced: bool = True) -> None:
         """One that is not `synced` survives a kill, and a power cut only after one that is."""
@@ -167,6 +192,7 @@ class Database:
             self.connection.commit()
         else:
             self._commit_unsynced()
+        self._in_transaction = False
         self._committed_meta = dict(self._meta)
 
     def _commit_unsynced(self) -> None:

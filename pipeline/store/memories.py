@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.store.database import Database, bound, to_json
+from pipeline.store.database import Database, Reader, bound, to_json
 from schemas.memory import Record, Version
 from stages.catalog import NAMED_COLUMNS, Catalog
 from stages.geometry import Numbers, Vectors, pack, unpack
@@ -31,7 +31,7 @@ def put(db: Database, records: Sequence[Record], vectors: Vectors, first_new: in
     db.update("memories", [*_FIELDS, "length", "revision", "vector"], changed)
 
 
-def fetch(db: Database, numbers: Iterable[int]) -> dict[int, Record]:
+def fetch(db: Reader, numbers: Iterable[int]) -> dict[int, Record]:
     these, values = bound(numbers)
     return {record.number: record for record in select(db, f"number IN {these}", *values)}
 
@@ -42,7 +42,7 @@ def of_kind(db: Database, kind: str | None, limit: int | None = None) -> list[Re
     return select(db, condition, kind, limit)[::-1]
 
 
-def select(db: Database, condition: str, *parameters: object) -> list[Record]:
+def select(db: Reader, condition: str, *parameters: object) -> list[Record]:
     """For the store's own modules: `condition` is SQL."""
     rows = db.rows(f"SELECT {_COLUMNS} FROM memories WHERE {condition}", *parameters)
     return [_record(row) for row in rows]

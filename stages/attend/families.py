@@ -50,5 +50,12 @@ def lent(families: list[Family], numbers: Numbers, power: float) -> Scores:
     """For each memory, the heat of its hottest family, to this power."""
     heat = np.zeros(len(numbers))
     for family in families:
-        heat = np.maximum(heat, family.heat**power * np.isin(numbers, family.lends_to))
+        places = places_of(family.lends_to, numbers)
+        heat[places] = np.maximum(heat[places], family.heat**power)
     return heat
+
+
+def places_of(members: Numbers, ascending: Numbers) -> Numbers:
+    """Where in `ascending` those members stand that it has."""
+    places = np.minimum(ascending.searchsorted(members), len(ascending) - 1)
+    return places[ascending[places] == members]

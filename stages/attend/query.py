@@ -90,10 +90,12 @@ def answer(search: Search, contest: Field, seats: Seats) -> Outcome:
 
 def _matches(search: Search, count: int, allowed: Mask) -> Numbers:
     found = [np.zeros(0, np.int64)]
-    if search.meanings:
-        found.append(search.meanings.nearest(count, allowed))
     if search.words:
         found.append(search.words.best(count, allowed))
+        # It is wanted later, and costs no time now, while the cue is being embedded.
+        search.words.presence(found[-1])
+    if search.meanings:
+        found.append(search.meanings.nearest(count, allowed))
     return np.unique(np.concatenate(found))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from schemas.memory import PROJECT
 from schemas.times import DAY
-from stages.attend.families import Family, families_of, lent
+from stages.attend.families import Family, families_of, lent, places_of
 from stages.attend.library import Presence, Search
 from stages.attend.spreading import Timeline
 from stages.geometry import Mask, Numbers, Scores, Vectors
@@ -86,7 +86,7 @@ class Candidates:
         found = np.zeros(len(self.numbers), np.bool_)
         for family in self.families:
             if parents[np.searchsorted(self.numbers, family.parent)]:
-                found |= np.isin(self.numbers, family.sources)
+                found[places_of(family.sources, self.numbers)] = True
         return found
 
     def lift_to_sources(self, relevance: Scores, always: bool) -> Scores:
@@ -102,7 +102,7 @@ class Candidates:
         lift = np.zeros(len(self.numbers))
         for family in self.families:
             place = np.searchsorted(self.numbers, family.parent)
-            best = np.sort(relevance[np.isin(self.numbers, family.sources)])[-_SOURCES_AVERAGED:]
+            best = np.sort(relevance[places_of(family.sources, self.numbers)])[-_SOURCES_AVERAGED:]
             lift[place] = max(best.mean() - relevance[place], 0.0) if len(best) else 0.0
         return lift if always else lift * whole
 

@@ -1,0 +1,50 @@
+import threading
+
+import pytest
+
+from pipeline.beside import beside
+from pipeline.store.database import Database
+
+
+def test_work_runs_once_in_another_thread():
+    begun, threads = threading.Event(), []
+
+    def work():
+        threads.append(threading.get_ident())
+        begun.set()
+        return 7
+
+    with beside(work) as result:
+        assert begun.wait(60)
+        assert (result(), result()) == (7, 7)
+    assert len(threads) == 1 and threads != [threading.get_ident()]
+
+
+def test_the_caller_does_the_work_while_the_helper_is_busy():
+    release = threading.Event()
+    with beside(release.wait), beside(threading.get_ident) as result:
+        try:
+            assert result() == threading.get_ident()
+        finally:
+            release.set()
+
+
+def test_a_failure_reaches_the_caller():
+    with beside(lambda: 1 / 0) as result, pytest.raises(ZeroDivisionError):
+        result()
+
+
+def test_a_read_beside_sees_what_the_open_transaction_wrote(tmp_path):
+    def count(reader):
+        return reader.value("SELECT count(*) FROM erased")
+
+    db = Database(tmp_path / "mind.duckdb")
+    for written in (1, 2):
+        db.begin()
+        db.append("erased", [(written,)])
+        with db.reading_beside(count) as within:
+            assert within() == written
+        db.commit()
+        with db.reading_beside(count) as after:
+            assert after() == written
+    db.close()

@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
-from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from stages.cache.known import Known
@@ -20,7 +19,6 @@ LONG_LINE_WORDS = 40
 """A longer line is a paragraph or a flattened screen, and can be new in part."""
 
 _SEED_REACH_WORDS = 6
-_MAX_SEARCHED_LINES = 2_000
 _MAX_SEARCHES = 200
 _LEAD_CHARACTERS = 24
 _MAX_PANES = 3
@@ -216,12 +214,7 @@ class Aligner:
             yield from self._seeds(line, 0, _SEED_REACH_WORDS)
         self._searches += 1
         if len(line.words) <= LONG_LINE_WORDS and self._searches <= _MAX_SEARCHES:
-            spelling = "".join(line.keys)[: LONG_LINE_WORDS * 10]
-            recent = self._known.spellings[-_MAX_SEARCHED_LINES:]
-            for _, _, index in process.extract(
-                spelling, recent, scorer=Levenshtein.distance, score_cutoff=len(spelling) // 4 + 1
-            ):
-                yield self._known.lines[index - len(recent)].start
+            yield from self._known.spelled_like("".join(line.keys)[: LONG_LINE_WORDS * 10])
 
     def _is_familiar(self, line: Line) -> bool:
         """A cheap first look: enough of its pairs of words stand in step somewhere."""

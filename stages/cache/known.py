@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from rapidfuzz import process
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import LCSseq, Levenshtein
 
 from stages.cache.baseline import Baseline
 from stages.cache.words import Line, read_line
@@ -20,7 +20,7 @@ Entry = TypeVar("Entry")
 
 # A pair of words that occurs more often says little about where a line came from.
 _PLACES_PER_PAIR = 6
-_MAX_SEARCHED_EDGES = 2_000
+_MAX_SEARCHED_LINES = _MAX_SEARCHED_EDGES = 2_000
 _NOWHERE = -1
 
 
@@ -38,8 +38,7 @@ class Known:
 
     def _clear(self) -> None:
         self.lines: list[KnownLine] = []
-        self.spellings: list[str] = []
-        """Of each line."""
+        self._spellings: list[str] = []
         self.keys: list[str] = []
         self.line_at: list[KnownLine] = []
         self.passages: list[list[KnownLine]] = []
@@ -85,6 +84,17 @@ class Known:
             place = self._earlier[place]
         return found
 
+    def spelled_like(self, spelling: str) -> list[int]:
+        """Where the few lines start that are nearest to these letters, if three quarters agree."""
+        recent, slips = self._spellings[-_MAX_SEARCHED_LINES:], len(spelling) // 4 + 1
+        # This distance is never more than Levenshtein's, and takes a third of the time.
+        rough = process.extract(
+            spelling, recent, scorer=LCSseq.distance, score_cutoff=slips, limit=None
+        )
+        near = {index: recent[index] for index in sorted(index for _, _, index in rough)}
+        nearest = process.extract(spelling, near, scorer=Levenshtein.distance, score_cutoff=slips)
+        return [self.lines[index - len(recent)].start for _, _, index in nearest]
+
     def edges(self, key: str) -> list[int]:
         """Where this word, or else one like it, opens or closes a line, latest first."""
         if key not in self._edges and 2 < len(key) < 30 and len(self._edges) <= _MAX_SEARCHED_EDGES:
@@ -102,7 +112,7 @@ class Known:
             added.append(known)
             self.keys += line.keys
             self.line_at += [known] * len(line.keys)
-            self.spellings.append("".join(line.keys))
+            self._spellings.append("".join(line.keys))
             self._by_keys[line.steady].append(known)
             for place in _ends(known):
                 self._edges[self.keys[place]].append(place)
@@ -128,7 +138,7 @@ class Known:
             for place in _ends(known):
                 _take_back(self._edges, self.keys[place])
             del self.keys[known.start :], self.line_at[known.start :]
-            del self.lines[-1], self.spellings[-1]
+            del self.lines[-1], self._spellings[-1]
 
 
 def _ends(known: KnownLine) -> tuple[int, ...]:

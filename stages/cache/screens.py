@@ -39,6 +39,8 @@ class Screens:
     def __init__(self, shelf: Shelf, chunker: Chunker) -> None:
         self._shelf = shelf
         self._chunker = chunker
+        # Most frames repeat the one before.
+        self._digest_of = lru_cache(1)(_digest)
         self._known: Callable[[str], Known] = lru_cache(_INDEXED_WINDOWS)(lambda key: Known())
 
     def absorb(self, event: Event, text: str, ledger: Ledger) -> bool:
@@ -48,7 +50,7 @@ class Screens:
         key = f"window/{app}/{_digest(*title.steady, (event.url or '').partition('#')[0])}"
         recent = self._shelf.get(_RECENT_KEY, Recent) or Recent()
         baseline = self._shelf.get(key, Baseline)
-        digest = _digest(text)
+        digest = self._digest_of(text)
         if baseline is None or baseline.digest != digest or baseline.doubts.streaks:
             exact = is_tree(text)
             lines = read_lines(repair(read_tree(text) if exact else text))

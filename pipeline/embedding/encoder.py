@@ -67,8 +67,8 @@ class OnnxEncoder:
         self.dimensions = len(self.probe)
         prefix = self.count_tokens(self.recipe.document_prefix) - self.count_tokens("")
         self.max_tokens = self.recipe.max_tokens - prefix
-        # One more than there are cores, as one is often waiting for the GIL.
-        self._workers = ThreadPoolExecutor(min(_cores() + 1, _MOST_WORKERS), "salience-embed")
+        # More would keep the stages, which are serial, waiting for a core.
+        self._workers = ThreadPoolExecutor(min(_cores(), _MOST_WORKERS), "salience-embed")
         self._foreseen: dict[str, Future[Vectors]] = {}
         self._centre: Vectors | None = None
         if self._is_crowded() if settings.centred is None else settings.centred:

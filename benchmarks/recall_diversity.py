@@ -1,9 +1,6 @@
-"""Maximum volume against top-k and MMR, on clean and on repetitive streams.
+"""Maximum volume against top-k and MMR, on clean and on repetitive streams."""
 
-With BENCHMARK_PLOT set to a file's name, the table is also drawn there as SVG.
-"""
-
-import os
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -23,6 +20,7 @@ from benchmarks.recall_measures import (
     repeated,
 )
 from benchmarks.recall_plot import bar_chart
+from benchmarks.speed_stores import STORES
 from pipeline.embedding.encoder import load_encoder
 from pipeline.settings import Settings
 from stages.geometry import Scores, Vectors
@@ -83,5 +81,6 @@ def main(data: Path) -> None:
         for method, streams in found.items()
     }
     print_table(("method", "clean", "repetitive"), [(m, *row.values()) for m, row in means.items()])
-    if plot := os.environ.get("BENCHMARK_PLOT"):
-        Path(plot).write_text(bar_chart("Evidence recall@10", means))
+    STORES.mkdir(parents=True, exist_ok=True)
+    (plot := STORES / "recall-diversity.svg").write_text(bar_chart("Evidence recall@10", means))
+    print(f"the plot is in {plot}", file=sys.stderr)

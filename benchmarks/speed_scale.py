@@ -3,7 +3,6 @@
 import re
 import resource
 import shutil
-import statistics
 import sys
 import tempfile
 from collections.abc import Callable
@@ -142,9 +141,9 @@ def _plot(recall: dict[int, dict[str, Timing]], path: Path) -> None:
     figure = Figure((6, 3.2), layout="constrained")
     axes = figure.subplots()
     for name, colour in ((_LOGGED, "#1f4e8c"), (_PEEK, "#4f9bd9"), (_FLOOR, "#888888")):
-        medians = [1e3 * statistics.median(timings[name].cpu) for timings in recall.values()]
+        medians = [1e3 * timings[name].median for timings in recall.values()]
         axes.plot(_SIZES, medians, "o-", color=colour, label=name.strip("`"))
-    axes.set(xscale="log", xlabel="moments", ylabel="median recall, CPU ms", ylim=0)
+    axes.set(xscale="log", xlabel="moments", ylabel="median recall, ms", ylim=0)
     axes.set_xticks(_SIZES, [f"{size:,}" for size in _SIZES])
     axes.minorticks_off()
     axes.spines[["top", "right"]].set_visible(False)

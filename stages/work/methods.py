@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 
 from schemas.work import Episode, MethodDetails, MethodState, Quote
@@ -89,7 +89,7 @@ def learn(methods: list[MethodDetails], episodes: Iterable[Episode]) -> list[int
     Learning the same episode again changes nothing.
     """
     # An episode can bear only on a method that has its event or one of its steps.
-    having: dict[int | tuple[str, ...], set[int]] = defaultdict(set)
+    having: dict[Hashable, set[int]] = defaultdict(set)
 
     def index(places: Iterable[int]) -> None:
         for place in places:

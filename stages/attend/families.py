@@ -57,5 +57,6 @@ def lent(families: list[Family], numbers: Numbers, power: float) -> Scores:
 
 def places_of(members: Numbers, ascending: Numbers) -> Numbers:
     """Where in `ascending` those members stand that it has."""
-    places: Numbers = np.minimum(ascending.searchsorted(members), len(ascending) - 1)
-    return places[ascending[places] == members]
+    places = np.minimum(ascending.searchsorted(members), len(ascending) - 1)
+    found: Numbers = places[ascending[places] == members]
+    return found

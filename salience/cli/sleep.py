@@ -112,9 +112,13 @@ def _render(out: Output, report: "SleepReport") -> None:
         out.line((report.mind, "bold"), f" is not due to sleep: {report.reason}.")
         return
     resumed = ", resuming an interrupted sleep" if report.resumed else ""
+    rounds = counted(report.rounds, "round")
+    account = f"replayed {rounds} in {report.seconds:.1f} s"
+    if report.outcome == "unfinished":
+        account = f"began to replay {rounds}"
     out.line(
         (report.mind, "bold"),
-        f" replayed {counted(report.rounds, 'round')} in {report.seconds:.1f} s{resumed}",
+        f" {account}{resumed}",
         "." if report.outcome == "learned" else f": {report.outcome}.",
     )
     if report.outcome == "nothing new" and not any(step.note for step in report.steps):

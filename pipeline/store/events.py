@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import tzinfo
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -44,31 +45,44 @@ class KnownEvents:
     """Finds events by source and id, at a cost that does not grow with the store.
 
     Hashes are in no order, so DuckDB would read every one. The older ones are kept sorted in
-    memory, and their rows are read only if one of them is asked for.
+    memory with their numbers, so only the stretch of rows that holds those asked for is read.
     """
 
     def __init__(self, db: Database) -> None:
         self._db = db
         self._sorted_until = 0
-        self._sorted = np.zeros(0, np.int64)
+        self._sorted = self._numbers = np.zeros(0, np.int64)
 
     def among(self, keys: Sequence[EventKey]) -> dict[EventKey, KnownEvent]:
-        db = self._db
-        if db.last("event") - self._sorted_until > _UNSORTED_EVENTS:
-            newer = db.arrays("SELECT key FROM events WHERE number > ?", self._sorted_until)["key"]
-            self._sorted = np.sort(np.concatenate([self._sorted, newer]))
-            self._sorted_until = db.last("event")
+        last = self._db.last("event")
+        if last - self._sorted_until > _UNSORTED_EVENTS:
+            self._sort_until(last)
         hashes = np.array([fingerprint(*key) for key in keys], np.int64)
-        is_old = self._sorted.searchsorted(hashes) < self._sorted.searchsorted(hashes, "right")
-        after = 0 if is_old.any() else self._sorted_until
-        rows = db.rows(
-            "SELECT source, id, number, duration FROM events"
-            f" WHERE number > {after} AND key IN {listed(hashes)}"
+        left, right = self._sorted.searchsorted(hashes), self._sorted.searchsorted(hashes, "right")
+        spans = [(self._sorted_until + 1, last)]
+        if (old := left < right).any():
+            # What is imported again was mostly stored together.
+            spans.append((self._numbers[left[old]].min(), self._numbers[right[old] - 1].max()))
+        rows = chain.from_iterable(
+            self._db.rows(
+                "SELECT source, id, number, duration FROM events"
+                f" WHERE number BETWEEN {low} AND {high} AND key IN {listed(hashes)}"
+            )
+            for low, high in spans
         )
         return {
             (source or "", event_id): KnownEvent(number, duration or 0.0)
             for source, event_id, number, duration in rows
         }
+
+    def _sort_until(self, last: int) -> None:
+        sql = "SELECT key, number FROM events WHERE number > ? ORDER BY number"
+        newer = self._db.arrays(sql, self._sorted_until)
+        hashes = np.concatenate([self._sorted, newer["key"]])
+        order = hashes.argsort(kind="stable")
+        self._sorted = hashes[order]
+        self._numbers = np.concatenate([self._numbers, newer["number"]])[order]
+        self._sorted_until = last
 
 
 def lengthen(db: Database, durations: Mapping[int, float]) -> None:

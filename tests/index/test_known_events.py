@@ -8,3 +8,4 @@ def test_a_repeat_is_known_whether_its_key_is_among_the_sorted_ones_or_not(mind,
         assert mind.ingest(rows[start : start + 4]).stored == 4
     assert [mind.ingest(row).duplicate for row in rows] == [1] * 20
     assert mind.ingest([*rows, rows[0] | {"id": "new"}]).stored == 1
+    assert mind.ingest([rows[17], rows[2], rows[9]]).duplicate == 3

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TypeVar
 
@@ -25,13 +25,20 @@ def beside(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
 
     Work that the helper has not begun by then is done by the caller, so nobody queues.
     """
-    try:
-        job = _helper().submit(work)
-    except RuntimeError:  # Python starts no more work in threads once it is exiting.
-        yield cache(work)
-        return
+    job: Future[Result] = Future()
+    # No thread can be had, as when Python is exiting.
+    with suppress(RuntimeError):
+        _helper().submit(_run, work, job)
     try:
         yield cache(lambda: work() if job.cancel() else job.result())
     finally:
         if not job.cancel():
             wait([job])
+
+
+def _run(work: Callable[[], Result], job: Future[Result]) -> None:
+    if job.set_running_or_notify_cancel():
+        try:
+            job.set_result(work())
+        except BaseException as error:
+            job.set_exception(error)

@@ -1,0 +1,35 @@
+import gc
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from pipeline.collector import collector_paused
+
+
+def test_overlapping_pauses_leave_the_collector_on():
+    first, second = ExitStack(), ExitStack()
+    first.enter_context(collector_paused())
+    second.enter_context(collector_paused())
+    assert not gc.isenabled()
+    first.close()
+    second.close()
+    assert gc.isenabled()
+
+
+def test_a_collector_that_the_program_turned_off_stays_off():
+    gc.disable()
+    try:
+        with collector_paused():
+            pass
+        assert not gc.isenabled()
+    finally:
+        gc.enable()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_child_forked_during_a_pause_collects():
+    with collector_paused():
+        if not (child := os.fork()):
+            os._exit(0 if gc.isenabled() else 1)
+    assert os.waitpid(child, 0)[1] == 0
